@@ -1,0 +1,46 @@
+PIXI := .pixi/tool/bin/pixi
+SOURCES := $(shell find src launch -type f -not -path '*/__pycache__/*' -not -path '*.egg-info/*')
+BUILT := .pixi/colcon/built
+RUN := scripts/in-environment
+DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+
+.PHONY: demo test format setup clean
+
+demo: setup
+	./mico train --out $(DEMO) --steps 350000
+	./mico run $(DEMO) --backend gazebo --episodes 5 --animation $(DEMO)/gazebo.gif
+
+test: setup
+	$(RUN) ruff check
+	$(RUN) ruff format --check
+	$(RUN) mypy
+	$(RUN) lint-imports
+	scripts/on-loopback $(RUN) pytest
+
+format: .pixi/installed
+	$(PIXI) run --as-is ruff format
+	$(PIXI) run --as-is ruff check --fix
+
+setup: $(BUILT)
+	@:
+
+clean:
+	rm -rf .pixi pixi.lock
+
+# The PyPI package called pixi is unrelated, so the real one comes from conda-forge.
+$(PIXI):
+	python3 -m venv .pixi/bootstrap
+	.pixi/bootstrap/bin/pip install --quiet "py-rattler==0.30.*"
+	.pixi/bootstrap/bin/python scripts/get_pixi.py .pixi/tool
+
+.pixi/installed: pixi.toml | $(PIXI)
+	$(PIXI) install
+	touch $@
+
+# Under .pixi, so that it never mixes with a colcon build against the system's ROS.
+$(BUILT): .pixi/installed $(SOURCES)
+	env -u PYTHONPATH -u CMAKE_PREFIX_PATH -u LD_LIBRARY_PATH -u COLCON_PREFIX_PATH MAKEFLAGS=-j$$(nproc) \
+	    $(PIXI) run --as-is colcon --log-base .pixi/colcon/log --log-level error build --base-paths src launch \
+	    --build-base .pixi/colcon/build --install-base .pixi/colcon/install --merge-install \
+	    --event-handlers console_stderr- status- || { cat .pixi/colcon/log/latest_build/*/stderr.log; exit 1; }
+	touch $@

@@ -1,0 +1,53 @@
+"""Saves and restores a training. Each save writes only the replay's new rows, then swaps in one state file."""
+
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from mico_dqn_agent.replay import Replay
+from mico_dqn_agent.tensor_files import copy_into, load_tensors, save_tensors
+from mico_env.settings import InputError
+
+CHUNK_STEPS = 32_768  # bounds the memory that a save copies
+
+
+class Checkpoint:
+    def __init__(self, folder: Path, replays: dict[str, Replay]) -> None:
+        self._folder, self._replays = folder, replays
+        self._state = folder / "state.safetensors"
+        self._chunks: dict[str, list[tuple[int, int]]] = {name: [] for name in replays}  # saved ranges of rows
+
+    def _chunk_path(self, name: str, start: int, stop: int) -> Path:
+        return self._folder / f"{name}-{start:d}-{stop:d}.safetensors"
+
+    def save(self, tensors: dict[str, Tensor], notes: dict[str, Any]) -> None:
+        self._folder.mkdir(exist_ok=True)
+        for name, replay in self._replays.items():
+            chunks = [chunk for chunk in self._chunks[name] if chunk[1] > replay.oldest]
+            saved = chunks[-1][1] if chunks else 0
+            if replay.written > saved:
+                rows = max(CHUNK_STEPS // replay.streams, 1)
+                # From one row back, which `cut_episodes` may have changed.
+                for start in range(max(saved - 1, replay.oldest), replay.written, rows):
+                    chunks.append((start, min(start + rows, replay.written)))
+                    save_tensors(self._chunk_path(name, *chunks[-1]), replay.get_rows(*chunks[-1]))
+            self._chunks[name] = chunks
+        save_tensors(self._state, tensors, {**notes, "chunks": self._chunks})
+        needed = {self._chunk_path(name, *chunk) for name, chunks in self._chunks.items() for chunk in chunks}
+        for path in set(self._folder.glob("*.safetensors*")) - needed - {self._state}:
+            path.unlink()
+
+    @torch.no_grad()
+    def restore(self, live: dict[str, Tensor]) -> dict[str, Any]:
+        """Copy the saved tensors into `live`, refill the replays, and return the notes."""
+        if not self._state.exists():
+            raise InputError(f"{self._folder.parent}: has no checkpoint to resume from")
+        tensors, notes = load_tensors(self._state)
+        copy_into(live, tensors, self._state)
+        for name, replay in self._replays.items():
+            self._chunks[name] = [(start, stop) for start, stop in notes["chunks"][name]]
+            for chunk in self._chunks[name]:
+                replay.set_rows(*chunk, load_tensors(self._chunk_path(name, *chunk))[0])
+        return notes

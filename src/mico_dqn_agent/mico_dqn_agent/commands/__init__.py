@@ -1,0 +1,1 @@
+"""The subcommands of `mico` that need no ROS."""

@@ -1,0 +1,42 @@
+"""Arguments that several subcommands take."""
+
+import argparse
+import json
+import math
+from collections.abc import Callable
+from typing import Any
+
+from mico_dqn_agent.score import describe
+
+
+def whole_number(low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not text.isdecimal() or not low <= int(text) <= high:
+            raise argparse.ArgumentTypeError(f"expected a whole number from {low} to {high}, got {text!r}")
+        return int(text)
+
+    return parse
+
+
+def seconds(text: str) -> float:
+    if not 0 < float(text) < math.inf:
+        raise ValueError(text)
+    return float(text)
+
+
+SEED = whole_number(0, 2**31 - 1)
+
+
+def add_scoring(parser: argparse.ArgumentParser, episodes: int) -> None:
+    from mico_env.lift import SUITES
+
+    parser.add_argument("run", nargs="?", metavar="RUN", help="a run folder (default: the shipped policy)")
+    parser.add_argument("--suite", choices=SUITES, default=SUITES[0], help="default: %(default)s")
+    parser.add_argument("--episodes", type=whole_number(1, 100_000), default=episodes, metavar="N", help="default: %(default)s")
+    parser.add_argument("--seed", type=SEED, default=0, metavar="N", help="default: %(default)s")
+    parser.add_argument("--argmax", action="store_true", help="turn the policy's rule against oscillation off")
+    parser.add_argument("--json", action="store_true", help="print the score as one JSON object")
+
+
+def print_score(result: dict[str, Any], arguments: argparse.Namespace) -> None:
+    print(json.dumps(result) if arguments.json else describe(result))

@@ -1,0 +1,69 @@
+"""The DQN learner: its losses, its updates and its target network."""
+
+import copy
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from mico_dqn_agent.networks import ADVANTAGE_SCALE, OFFSET_SCALE, QNetwork
+from mico_dqn_agent.optimizer import Optimizer
+from mico_dqn_agent.recipe import Recipe
+from mico_dqn_agent.replay import Images, Transitions
+
+HEAD_METRICS = ("td_loss", "teacher_loss", "position_error", "mean_q")
+
+
+class Dqn:
+    """`target` is a running average of `online`. It is the smoother of the two, so it is also the saved policy."""
+
+    def __init__(self, recipe: Recipe, seed: int, device: torch.device) -> None:
+        torch.manual_seed(seed)
+        self.online = QNetwork(recipe).to(device)
+        self.target = copy.deepcopy(self.online).requires_grad_(False)
+        self._recipe = recipe
+        self._eye_optimizer = Optimizer(self.online.eye)
+        self._head_optimizer = Optimizer(self.online.head)
+
+    def schedule(self, steps: int) -> None:
+        share = self._recipe.decayed(1.0, self._recipe.final_rate, steps)
+        self._eye_optimizer.rate.fill_(share * self._recipe.eye_rate)
+        self._head_optimizer.rate.fill_(share * self._recipe.head_rate)
+
+    def update_eye(self, batch: Images) -> Tensor:
+        loss = self.online.eye.loss(*batch)
+        self._eye_optimizer.descend(loss)
+        return loss.detach()
+
+    @torch.no_grad()
+    def td_targets(self, batch: Transitions) -> Tensor:
+        values = self.target.head(batch.next_inputs)[0]
+        chooser = self.online.head(batch.next_inputs)[0] if self._recipe.double else values
+        best: Tensor = values.gather(1, chooser.argmax(1, keepdim=True))[:, 0]
+        return batch.reward + batch.discount * best
+
+    def update_head(self, batch: Transitions) -> Tensor:
+        """Returns the `HEAD_METRICS`."""
+        recipe = self._recipe
+        q, offset = self.online.head(batch.inputs)
+        chosen = q.gather(1, batch.action[:, None])[:, 0]
+        td = (batch.valid * functional.huber_loss(chosen, self.td_targets(batch), reduction="none", delta=0.2)).mean()
+        teacher = functional.cross_entropy(q / ADVANTAGE_SCALE, (recipe.teacher_sharpness * batch.scores).softmax(1))
+        position = functional.l1_loss(offset, batch.offset)
+        loss = recipe.td_weight * td + recipe.teacher_weight * teacher + recipe.position_weight / OFFSET_SCALE * position
+        self._head_optimizer.descend(loss)
+        return torch.stack((td, teacher, position, chosen.mean())).detach()
+
+    @torch.no_grad()
+    def update_target(self) -> None:
+        for average, latest in zip(self.target.parameters(), self.online.parameters(), strict=True):
+            average.lerp_(latest, self._recipe.averaging)
+
+    def tensors(self) -> dict[str, Tensor]:
+        """The live tensors that make up the learner's state: copy from them to save it, into them to restore it."""
+        return {
+            **self.online.state_dict(prefix="online."),
+            **self.target.state_dict(prefix="target."),
+            **self._eye_optimizer.tensors("eye_optimizer."),
+            **self._head_optimizer.tensors("head_optimizer."),
+        }

@@ -1,0 +1,78 @@
+"""Turns time steps, from Robox or from the ROS graph, into labelled rows of a replay."""
+
+from collections import deque
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+
+from mico_description.vectors import Array
+from mico_dqn_agent.body import Body
+from mico_dqn_agent.networks import Eye, Head
+from mico_dqn_agent.replay import RUNNING, SUCCEEDED, Replay
+from mico_env.cell import Cell
+from mico_env.oracle import Oracle
+
+RECENT_EPISODES = 100
+
+
+class TimeSteps(NamedTuple):
+    """One per stream: a state, and the action and reward that led to it."""
+
+    images: Array
+    joints: Array
+    closed: Array
+    action: Array
+    reward: Array
+    status: Array
+    object_positions: Array
+    keypoints: Array
+
+
+class Experience:
+    def __init__(self, cell: Cell, eye: Eye, replay: Replay) -> None:
+        self.replay = replay
+        self.recent: deque[tuple[bool, float]] = deque(maxlen=RECENT_EPISODES)  # each episode's success and reward
+        self._rewards = np.zeros(replay.streams)
+        self._eye, self._body, self._oracle = eye, Body(cell), Oracle(cell)
+
+    @torch.no_grad()
+    def add(self, steps: TimeSteps) -> None:
+        features = self._body.features(steps.joints, steps.closed)
+        images, on_device = (torch.from_numpy(array).to(self.replay.device) for array in (steps.images, features))
+        self.replay.add(
+            image=images,
+            inputs=Head.inputs(self._eye(images), on_device),
+            action=steps.action,
+            reward=steps.reward,
+            status=steps.status,
+            keypoints=steps.keypoints,
+            offset=steps.object_positions - self._body.grasp_points(features),
+            scores=self._oracle.scores(steps.joints, steps.closed, steps.object_positions),
+        )
+        self._rewards += steps.reward
+        ended = steps.status != RUNNING
+        self.recent.extend(zip((steps.status[ended] == SUCCEEDED).tolist(), self._rewards[ended].tolist(), strict=True))
+        self._rewards[ended] = 0
+
+    def disown(self, streams: Array) -> None:
+        """Keep these streams' running episodes out of `summary`: the oracle has had a part in them."""
+        self._rewards[streams] = np.nan
+
+    def cut_episodes(self) -> None:
+        """The next time steps will not follow from the last ones."""
+        self.replay.cut_episodes()
+        self._rewards[:] = 0
+
+    def summary(self) -> tuple[float, float]:
+        """The share of successes and the mean reward of the network's own recent episodes."""
+        own = [episode for episode in self.recent if not np.isnan(episode[1])]
+        success_rate, reward = np.mean(own, axis=0).tolist() if own else (0.0, 0.0)
+        return success_rate, reward
+
+    def get_state(self) -> dict[str, Any]:
+        return {"recent": list(self.recent), "rewards": self._rewards.tolist()}
+
+    def set_state(self, state: dict[str, Any]) -> None:
+        self.recent = deque(map(tuple, state["recent"]), maxlen=RECENT_EPISODES)
+        self._rewards[:] = state["rewards"]

@@ -1,0 +1,1 @@
+# The fields' own defaults; `mico train --help` lists them.

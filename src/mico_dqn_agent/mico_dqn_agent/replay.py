@@ -1,0 +1,119 @@
+"""The replay: a ring of time steps from parallel streams, kept on the training device."""
+
+import math
+import os
+from typing import NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from mico_description.vectors import Array
+from mico_env import actions
+from mico_env.observation import SIZE
+from mico_env.settings import InputError
+
+RUNNING, SUCCEEDED, TIMED_OUT = range(3)
+
+# A row is a state, with the action and the reward that led to it. So an episode's last frame has a row too.
+FIELDS: dict[str, tuple[torch.dtype, tuple[int, ...]]] = {
+    "image": (torch.uint8, (SIZE, SIZE)),
+    "inputs": (torch.float32, (24,)),  # `Head.inputs`, as the eye saw the image at the time
+    "action": (torch.uint8, ()),
+    "reward": (torch.float32, ()),
+    "status": (torch.uint8, ()),
+    # Labels that only a simulator can give:
+    "keypoints": (torch.float32, (4,)),
+    "offset": (torch.float32, (3,)),
+    "scores": (torch.float32, (actions.COUNT,)),
+}
+BYTES_PER_STEP = sum(dtype.itemsize * math.prod(shape) for dtype, shape in FIELDS.values())
+
+
+class Images(NamedTuple):
+    image: Tensor
+    keypoints: Tensor
+
+
+class Transitions(NamedTuple):
+    inputs: Tensor
+    offset: Tensor
+    scores: Tensor
+    action: Tensor
+    reward: Tensor  # discounted over up to n steps
+    next_inputs: Tensor
+    discount: Tensor  # of the next state's value: zero after a success
+    valid: Tensor  # zero for an episode's last state, from which nothing follows
+
+
+class Replay:
+    def __init__(self, size: int, streams: int, device: torch.device) -> None:
+        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+        memory = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else memory
+        if (needed := size * BYTES_PER_STEP) > 0.8 * memory:
+            raise InputError(f"replay_size {size} needs {needed / 1e9:.1f} GB; this machine has {memory / 1e9:.1f} GB")
+        self.length, self.streams, self.device = size // streams, streams, device
+        self.written = 0  # rows ever added to each stream
+        self.columns = {
+            name: torch.empty((self.length, streams, *shape), dtype=dtype, device=device)
+            for name, (dtype, shape) in FIELDS.items()
+        }
+
+    @property
+    def oldest(self) -> int:
+        return max(self.written - self.length, 0)
+
+    def latest(self, name: str) -> Tensor:
+        return self.columns[name][(self.written - 1) % self.length]
+
+    def get_rows(self, start: int, stop: int) -> dict[str, Tensor]:
+        return {name: column[torch.arange(start, stop) % self.length] for name, column in self.columns.items()}
+
+    def set_rows(self, start: int, stop: int, rows: dict[str, Tensor]) -> None:
+        """Put back what `get_rows` gave, oldest first."""
+        for name, column in self.columns.items():
+            column[torch.arange(start, stop) % self.length] = rows[name].to(self.device)
+        self.written = stop
+
+    def add(self, **row: Tensor | Array) -> None:
+        """Append one time step of every stream."""
+        for name, column in self.columns.items():
+            column[self.written % self.length].copy_(torch.as_tensor(row[name]))
+        self.written += 1
+
+    def cut_episodes(self) -> None:
+        """End the running episodes where they stand, because the next row will not follow from them."""
+        if self.written:
+            status = self.latest("status")
+            status[status == RUNNING] = TIMED_OUT
+
+    def _draw(self, rng: np.random.Generator, count: int, ahead: int) -> Tensor:
+        """Flat indices (count, 1 + ahead) of random rows and those that follow them."""
+        first = rng.integers(self.oldest * self.streams, (self.written - ahead) * self.streams, count)
+        indices = (first[:, None] + self.streams * np.arange(ahead + 1)) % (self.length * self.streams)
+        return torch.from_numpy(indices).to(self.device)
+
+    def _take(self, name: str, indices: Tensor) -> Tensor:
+        return self.columns[name].flatten(0, 1).index_select(0, indices.flatten()).unflatten(0, indices.shape)
+
+    def sample_images(self, rng: np.random.Generator, count: int) -> Images:
+        indices = self._draw(rng, count, 0)[:, 0]
+        return Images(*(self._take(name, indices) for name in Images._fields))
+
+    def sample_transitions(self, rng: np.random.Generator, count: int, n_step: int, discount: float) -> Transitions:
+        indices = self._draw(rng, count, n_step)
+        status = self._take("status", indices)
+        taken = (status[:, :-1] == RUNNING).cumprod(1)  # the steps before the episode ends
+        steps = taken.sum(1, keepdim=True)
+        powers = discount ** torch.arange(n_step + 1, device=self.device)
+        first, last = indices[:, 0], indices.gather(1, steps)[:, 0]
+        return Transitions(
+            inputs=self._take("inputs", first),
+            offset=self._take("offset", first),
+            scores=self._take("scores", first),
+            action=self._take("action", indices[:, 1]).long(),
+            reward=(self._take("reward", indices[:, 1:]) * taken * powers[:-1]).sum(1),
+            next_inputs=self._take("inputs", last),
+            discount=(powers[steps] * (status.gather(1, steps) != SUCCEEDED))[:, 0],
+            valid=taken[:, 0].float(),
+        )

@@ -1,0 +1,80 @@
+"""One sitting of a training: it owns the run folder, logs, saves checkpoints and knows when to stop."""
+
+import math
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+
+import torch
+
+from mico_dqn_agent.metrics import Metrics
+from mico_dqn_agent.run import Run
+from mico_dqn_agent.trainer import Trainer
+from mico_env.settings import InputError
+
+CHECKPOINT_SECONDS = 45
+LOG_ROUNDS = 10
+
+
+@dataclass(frozen=True)
+class Budget:
+    started: float  # time.monotonic() when the user's command began
+    steps: float = math.inf  # in all, earlier sittings included
+    seconds: float = math.inf  # of this sitting
+
+
+class Training:
+    def __init__(self, trainer: Trainer, metrics: Metrics, budget: Budget) -> None:
+        self.trainer = trainer
+        self._metrics, self._budget = metrics, budget
+        self._earlier_seconds, self._saved_at = trainer.seconds, time.monotonic()
+        self._first_round = trainer.rounds
+
+    @property
+    def success_rate(self) -> float:
+        """Of recent training episodes, random actions included."""
+        return self._summary()[0]
+
+    @property
+    def out_of_time(self) -> bool:
+        return time.monotonic() - self._budget.started >= self._budget.seconds
+
+    @property
+    def finished(self) -> bool:
+        return self.trainer.steps >= self._budget.steps or (self.out_of_time and self.trainer.rounds > self._first_round)
+
+    def _summary(self) -> tuple[float, float]:
+        return (self.trainer.robox if self.trainer.use_robox else self.trainer.graph).summary()
+
+    def advance(self) -> None:
+        trainer, losses = self.trainer, self.trainer.round()
+        trainer.seconds = self._earlier_seconds + time.monotonic() - self._budget.started
+        if trainer.rounds % LOG_ROUNDS == 0:
+            success_rate, reward = self._summary()
+            progress = {"steps": trainer.steps, "seconds": trainer.seconds, "epsilon": trainer.run.recipe.epsilon(trainer.steps)}
+            self._metrics.write({**progress, "success_rate": success_rate, "episode_reward": reward, **losses})
+        if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
+            self._saved_at = time.monotonic()
+            trainer.save()
+
+
+def pick_device(name: str) -> torch.device:
+    if name == "cuda" and not torch.cuda.is_available():
+        raise InputError("--device cuda: torch finds no CUDA device")
+    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+
+
+@contextmanager
+def training(run: Run, resume: bool, budget: Budget, device: str = "auto", use_robox: bool = True) -> Iterator[Training]:
+    """Call `advance` until `finished`, or stop sooner. Leaving without an error saves a checkpoint."""
+    with run.claim(resume):
+        trainer = Trainer(run, pick_device(device), use_robox)
+        if resume:
+            trainer.restore()
+        else:
+            run.write_settings()
+            trainer.save()
+        with closing(Metrics(run.folder, trainer.steps)) as metrics:
+            yield Training(trainer, metrics, budget)
+        trainer.save()

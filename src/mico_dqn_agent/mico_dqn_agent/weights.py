@@ -1,0 +1,27 @@
+"""A run's `policy.safetensors`. It records the cell and the recipe, so it cannot be paired with the wrong ones."""
+
+import torch
+
+from mico_dqn_agent.networks import QNetwork
+from mico_dqn_agent.run import TASK, Run
+from mico_dqn_agent.tensor_files import copy_into, load_tensors, save_tensors
+from mico_env.settings import InputError
+
+FILE = "policy.safetensors"
+
+
+def save_weights(run: Run, network: QNetwork, steps: int) -> None:
+    notes = {"steps": steps, "task": TASK, "cell": run.cell.model_dump(), "recipe": run.recipe.model_dump()}
+    save_tensors(run.folder / FILE, network.state_dict(), notes)
+
+
+def load_weights(run: Run) -> QNetwork:
+    path = run.folder / FILE
+    tensors, notes = load_tensors(path)
+    for name, settings in (("cell", run.cell), ("recipe", run.recipe)):
+        if settings.parse(notes.get(name), path) != settings:
+            raise InputError(f"{run.folder / name}.yaml: is not the {name} that the policy was trained with")
+    with torch.random.fork_rng([]):  # leave the caller's random numbers alone
+        network = QNetwork(run.recipe).requires_grad_(False)
+    copy_into(network.state_dict(), tensors, path)
+    return network

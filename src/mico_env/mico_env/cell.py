@@ -1,0 +1,95 @@
+"""The cell: the user's bench. Metres, z up, the origin at the underside of the arm's base."""
+
+import math
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from mico_env.settings import Settings
+
+
+def _in_metres(value: float) -> float:
+    if abs(value) > 5:
+        raise ValueError("expected metres, at most 5")
+    return value
+
+
+def _ordered(span: tuple[float, float]) -> tuple[float, float]:
+    if span[0] > span[1]:
+        raise ValueError("expected [low, high]")
+    return span
+
+
+Metres = Annotated[float, AfterValidator(_in_metres)]
+Point = tuple[Metres, Metres, Metres]
+Span = Annotated[tuple[Metres, Metres], AfterValidator(_ordered)]
+
+
+class Crop(Settings):
+    """The square of the frame that the policy sees, in units of the frame's shorter side."""
+
+    center: tuple[float, float] = (0.0, 0.0)  # right and down from the frame's middle
+    size: float = Field(1.0, ge=0.1, le=1)
+
+
+class Camera(Settings):
+    position: Point = (0.45, -0.85, 0.5)
+    look_at: Point = (0.0, -0.27, 0.17)
+    roll_deg: float = Field(0.0, ge=-180, le=180)  # clockwise, seen from behind the camera
+    fov_deg: float = Field(42.0, ge=10, le=120)  # across the frame's shorter side: vertical, on a level webcam
+    crop: Crop = Crop()
+
+    @model_validator(mode="after")
+    def _has_a_direction(self) -> Self:
+        if math.dist(self.position, self.look_at) < 0.01:
+            raise ValueError("position and look_at are the same point")
+        return self
+
+
+class Table(Settings):
+    height: float = Field(0.0, ge=-0.3, le=0.15)  # of the work surface
+
+
+class Area(Settings):
+    x: Span = (-0.1, 0.1)
+    y: Span = (-0.4, -0.3)
+
+
+class Object(Settings):
+    """The cube, and where its centre may lie."""
+
+    size: float = Field(0.045, ge=0.025, le=0.07)
+    mass: float = Field(0.05, ge=0.005, le=0.5)  # kg
+    shade: float = Field(0.95, ge=0, le=1)  # black to white
+    area: Area = Area()
+
+
+class Start(Settings):
+    joints_deg: tuple[float, float, float, float, float, float] = (258.0, 213.0, 102.0, 336.0, 82.0, 324.0)
+    spread_deg: float = Field(20.0, ge=0, le=45)  # each joint starts up to this far either side
+    min_height: Metres = 0.11  # of `end_effector` above the table
+
+
+class Box(Settings):
+    x: Span
+    y: Span
+    z: Span
+
+
+class Cell(Settings):
+    camera: Camera = Camera()
+    table: Table = Table()
+    object: Object = Object()
+    start: Start = Start()
+    workspace: Box = Box(x=(-0.55, 0.55), y=(-0.7, 0.3), z=(-0.3, 0.85))  # the whole arm stays inside
+    keep_out: tuple[Box, ...] = Field((), max_length=32)
+
+    @property
+    def rest_height(self) -> float:
+        """The z of the cube's centre when it lies on the table."""
+        return self.table.height + self.object.size / 2
+
+    @property
+    def area_center(self) -> tuple[float, float, float]:
+        """The centre of a cube that lies in the middle of its area."""
+        return sum(self.object.area.x) / 2, sum(self.object.area.y) / 2, self.rest_height

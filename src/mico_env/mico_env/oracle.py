@@ -1,0 +1,96 @@
+"""The lift task's teacher: it knows where the cube is, and ranks the actions by inverse kinematics."""
+
+import math
+
+import numpy as np
+
+from mico_description.compiled import compiled
+from mico_description.kinematics import body_poses, damped_least_squares, end_effector_of, jacobian
+from mico_description.vectors import Array, Vector, column, cross, dot, norm, subtract, vector
+from mico_env.actions import CLOSE, COUNT, GRIPS, INCREMENTS, OPEN
+from mico_env.cell import Cell
+from mico_env.lift import grasp_point
+from mico_env.limits import ALLOWED, Limits, check_step, closed_after
+
+# The hand closes when the cube is inside this ellipsoid around the grasp point (m).
+REACH_CLOSING, REACH_SIDEWAYS, REACH_UP = 0.018, 0.009, 0.009
+HELD_WITHIN = 0.036  # m from the grasp point
+FREE_TILT, MAX_TILT = math.radians(8), math.radians(22)  # of the hand from straight down
+TILT_WEIGHT = 0.08  # m of position error that one radian of tilt is worth
+# One camera judges depth worst, and the fingers forgive most along the line that they close in: so align the two.
+FREE_TURN, TURN_WEIGHT = math.radians(25), 0.04
+HOVER = 0.06  # m above the cube, until the hand is lined up
+WORST = -1.5
+
+
+@compiled
+def _approach(bodies: Array, hand: Array, offset: Vector, sight_line: Vector, scores: Array) -> None:
+    """Score the actions of an open hand whose grasp point is `offset` short of the cube."""
+    pointing = column(hand, 2)
+    tilt = math.acos(min(-pointing[2], 1.0))
+    level = (offset[0], offset[1], 0.0)
+    closing, sideways = dot(level, column(hand, 0)), dot(level, column(hand, 1))
+    astray = max(abs(closing) - 0.02, abs(sideways) - 0.025, 0.2 * (tilt - MAX_TILT + 0.08), 0.0)
+
+    rows = jacobian(bodies, grasp_point(hand))
+    error = np.empty(6)
+    error[0], error[1], error[2] = offset[0], offset[1], offset[2] + min(1.5 * astray, HOVER)
+    excess_tilt = max(tilt - FREE_TILT, 0.0) / max(math.hypot(pointing[0], pointing[1]), 1e-9)
+    for axis in range(2):  # the spin rows become how fast the hand's direction swings in x and y
+        error[3 + axis] = -TILT_WEIGHT * excess_tilt * pointing[axis]
+        for joint in range(6):
+            rows[3 + axis, joint] = TILT_WEIGHT * cross(column(bodies[joint + 1], 2), pointing)[axis]
+    closing_axis = column(hand, 0)
+    turn = math.atan(cross(closing_axis, sight_line)[2] / dot(closing_axis, sight_line))
+    error[5] = TURN_WEIGHT * math.copysign(max(abs(turn) - FREE_TURN, 0.0), turn)
+    for joint in range(6):
+        rows[5, joint] *= TURN_WEIGHT if abs(turn) > FREE_TURN else 0.0
+    _score_motion(damped_least_squares(rows, error, 0.04), scores)
+
+    miss = norm((closing / REACH_CLOSING, sideways / REACH_SIDEWAYS, offset[2] / REACH_UP))
+    scores[CLOSE] = min(max(2.5 - 1.5 * max(miss, tilt / MAX_TILT), WORST), 2.0)
+
+
+@compiled
+def _score_motion(motion: Array, scores: Array) -> None:
+    """The joint with the furthest to go scores 1, and -1 the other way."""
+    furthest = 1e-9
+    for joint in range(6):
+        furthest = max(furthest, abs(motion[joint]))
+    for joint in range(6):
+        scores[2 * joint], scores[2 * joint + 1] = motion[joint] / furthest, -motion[joint] / furthest
+
+
+@compiled
+def _scores(limits: Limits, sight_line: Vector, joints: Array, closed: Array, object_positions: Array) -> Array:
+    result = np.full((len(joints), COUNT), WORST)
+    target = np.empty(6)
+    for world in range(len(joints)):
+        scores = result[world]
+        bodies = body_poses(joints[world], 0.0, 0.0)
+        hand = end_effector_of(bodies)
+        offset = subtract(vector(object_positions[world]), grasp_point(hand))
+        if closed[world]:
+            _score_motion(jacobian(bodies, grasp_point(hand))[2], scores)
+            scores[OPEN] = min(max(1 + (norm(offset) - HELD_WITHIN) / 0.006, WORST), 2.0)
+        else:
+            _approach(bodies, hand, offset, sight_line, scores)
+        for _ in range(COUNT):
+            best = scores.argmax()
+            for joint in range(6):
+                target[joint] = joints[world, joint] + INCREMENTS[best, joint]
+            target_closed = closed_after(closed[world], GRIPS[best])
+            if check_step(limits, joints[world], closed[world], target, target_closed) == ALLOWED:
+                break
+            scores[best] = WORST
+    return result
+
+
+class Oracle:
+    def __init__(self, cell: Cell) -> None:
+        x, y, _ = np.subtract(cell.area_center, cell.camera.position).tolist()
+        self._limits, self._sight_line = Limits.of(cell), (x, y, 0.0) if x or y else (1.0, 0.0, 0.0)
+
+    def scores(self, joints: Array, closed: Array, object_positions: Array) -> Array:
+        """(n, 14) scores between -1.5 and 2. The highest in each row is an action that the limits allow."""
+        return _scores(self._limits, self._sight_line, joints.astype(float), closed.astype(bool), object_positions.copy())

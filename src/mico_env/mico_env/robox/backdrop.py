@@ -1,0 +1,76 @@
+"""The part of a Robox image that stays still through an episode: table, walls and clutter."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from mico_description.compiled import compiled
+from mico_description.vectors import Array, column, dot
+from mico_env.camera import Pinhole
+from mico_env.robox.raster import f32, paint
+
+TEXTURE_SIZE = 256
+
+
+def make_texture() -> Array:
+    """Smooth noise that tiles, with unit variance."""
+    frequency = np.hypot(*np.meshgrid(*[np.fft.fftfreq(TEXTURE_SIZE)] * 2))
+    white = np.fft.fft2(np.random.default_rng(0).standard_normal(frequency.shape))
+    texture = np.fft.ifft2(white * np.exp(-8 * frequency) / (frequency + 0.02)).real
+    return np.asarray((texture - texture.mean()) / texture.std(), np.float32)
+
+
+@compiled
+def _texel(texture: Array, u: Any, v: Any) -> Any:
+    return texture[np.uint8(np.int32(u)), np.uint8(np.int32(v))]
+
+
+@compiled
+def _paint_walls(canvas: Array, pinhole: Pinhole, look: Any, texture: Array, blur: float) -> None:
+    height, width = canvas.shape
+    grain, texels = f32(max(look.wall_grain, 0.0)), f32(90 / height)
+    u, v = f32(look.seed % 251), f32(look.seed % 241)
+    for y in range(height):
+        rise = pinhole.pose[2, 2] + pinhole.pose[2, 1] * (y - pinhole.center_y) / pinhole.focal
+        shade = f32(look.wall[0] if rise > look.wall_horizon else look.wall[1])
+        for x in range(width):
+            canvas[y, x] = shade + shade * grain * _texel(texture, v + f32(y) * texels, u + f32(x) * texels)
+    for patch in look.clutter:
+        if patch[2] < 0.6:
+            sine, cosine = math.sin(math.pi * patch[4]), math.cos(math.pi * patch[4])
+            long, short = 0.4 * patch[2] * height, 0.12 * patch[3] * height
+            center, a, b = (patch[0] * width, patch[1] * height), (long * cosine, long * sine), (-short * sine, short * cosine)
+            paint(canvas, center, a, b, (0.0, 0.0), False, patch[5], 0.0, blur)
+
+
+@compiled
+def paint_backdrop(
+    canvas: Array, pinhole: Pinhole, look: Any, texture: Array, table: Array, shade: float, blur: float
+) -> None:
+    """`table` is the middle of the cube's area, on the surface, then the area's radius."""
+    _paint_walls(canvas, pinhole, look, texture, blur)
+    height, width = canvas.shape
+    pose = pinhole.pose
+    sine, cosine = math.sin(look.table_yaw), math.cos(look.table_yaw)
+    along, across = (cosine, sine, 0.0), (-sine, cosine, 0.0)
+    eye = (pose[0, 3] - table[0], pose[1, 3] - table[1], pose[2, 3] - table[2])
+    eye_u, eye_v, eye_z = f32(dot(eye, along)), f32(dot(eye, across)), f32(eye[2])
+    right, down, forward = column(pose, 0), column(pose, 1), column(pose, 2)
+    right_u, right_v, right_z = f32(dot(right, along)), f32(dot(right, across)), f32(right[2])
+    low_u, high_u = f32(-look.table_edges[0] - table[3]), f32(look.table_edges[1] + table[3])
+    low_v, high_v = f32(-look.table_edges[2] - table[3]), f32(look.table_edges[3] + table[3])
+    texels_u, texels_v = f32(math.exp(look.table_grain_scale[0])), f32(math.exp(look.table_grain_scale[1]))
+    grain, base, phase = f32(max(look.table_grain, 0.0) * min(shade, look.table_contrast)), f32(shade), f32(4096 + look.seed % 239)
+    sharpness = f32(0.5 * pinhole.focal / blur)
+    for y in range(height):
+        drop = (y + 0.5 - pinhole.center_y) / pinhole.focal
+        ray = (forward[0] + drop * down[0], forward[1] + drop * down[1], forward[2] + drop * down[2])
+        ray_u, ray_v, ray_z = f32(dot(ray, along)), f32(dot(ray, across)), f32(ray[2])
+        for x in range(width):
+            side = (f32(x) + f32(0.5 - pinhole.center_x)) * f32(1 / pinhole.focal)
+            depth = eye_z / max(-ray_z - side * right_z, f32(1e-3))
+            u, v = eye_u + depth * (ray_u + side * right_u), eye_v + depth * (ray_v + side * right_v)
+            cover = min(max(min(u - low_u, high_u - u, v - low_v, high_v - v) * sharpness, f32(0)), f32(1))
+            surface = base + grain * _texel(texture, phase + u * texels_u, phase + v * texels_v)
+            canvas[y, x] += cover * (surface - canvas[y, x])

@@ -1,0 +1,81 @@
+"""The MuJoCo model of the hand and the cube, and a handle through which compiled code steps it."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+import llvmlite.binding
+import mujoco
+import numba
+import numpy as np
+
+from mico_description import arm
+from mico_description.vectors import Array
+from mico_env.cell import Cell
+
+TIMESTEP = 0.01  # s; at 0.02 the grasp fails
+
+# Called by symbol, so that compiled code runs without the GIL and can be cached.
+llvmlite.binding.load_library_permanently(str(next(Path(mujoco.__file__).parent.glob("libmujoco.*"))))
+mj_step = numba.types.ExternalFunction("mj_step", numba.void(numba.uintp, numba.uintp))
+
+
+class Contact(NamedTuple):
+    """Addresses and views of one MuJoCo simulation, which the worlds take turns in."""
+
+    model: int
+    data: int
+    qpos: Array  # six joints, two fingers, the cube's position and quaternion
+    qvel: Array
+    warm_start: Array
+    torques: Array  # on the fingers
+    contact_torques: Array  # on the arm's joints
+
+
+def _placed(pose: Array) -> str:
+    position, axes = " ".join(map(str, pose[:, 3])), " ".join(map(str, pose[:, :2].T.flat))
+    return f'pos="{position}" xyaxes="{axes}"'
+
+
+def _geom(shape: int) -> str:
+    x, y, z = arm.SHAPE_HALF_SIZE[shape]
+    form = f'type="cylinder" size="{x} {z}"' if arm.SHAPE_IS_ROUND[shape] else f'type="box" size="{x} {y} {z}"'
+    return f'<geom {form} {_placed(arm.SHAPE_POSE[shape])} contype="1" conaffinity="0"/>'
+
+
+def _body(joint: int) -> str:
+    # The arm's joints are too heavy for contact to disturb. A finger is a motor with a stall torque and a top speed.
+    damping = arm.JOINT_EFFORT[joint] / arm.JOINT_SPEED[joint]
+    drive = 'armature="300"' if joint < 6 else f'armature="0.03" damping="{damping}"'
+    shapes = np.flatnonzero((joint + 1 == arm.SHAPE_BODY) & (arm.SHAPE_BODY >= arm.HAND))
+    children = np.flatnonzero(joint + 1 == arm.JOINT_PARENT)
+    return f"""<body {_placed(arm.JOINT_ORIGIN[joint])}>
+        <joint axis="0 0 1" {drive}/><inertial pos="0 0 0" mass="0.001" diaginertia="1e-6 1e-6 1e-6"/>
+        {"".join(map(_geom, shapes))}{"".join(map(_body, children))}</body>"""
+
+
+def mjcf(cell: Cell) -> str:
+    half = cell.object.size / 2
+    return f"""<mujoco>
+      <!-- The tolerance is relative to the heavy arm: a looser one leaves the cube unsolved, and it flies off. -->
+      <option timestep="{TIMESTEP}" cone="elliptic" impratio="10" tolerance="1e-10">
+        <flag island="disable" energy="disable" sensor="disable" actuation="disable" limit="disable"/>
+      </option>
+      <default><geom friction="1" solref="0.02 1" solimp="0.99 0.999 0.001"/></default>
+      <worldbody>
+        <geom type="plane" size="1 1 1" pos="0 0 {cell.table.height}" contype="1" conaffinity="0"/>
+        {_body(0)}
+        <body><freejoint/>
+          <geom type="box" size="{half} {half} {half}" mass="{cell.object.mass}" contype="0" conaffinity="1"/>
+        </body>
+      </worldbody>
+    </mujoco>"""
+
+
+class ContactModel:
+    """Owns the memory that `handle` points into."""
+
+    def __init__(self, cell: Cell) -> None:
+        self._model = mujoco.MjModel.from_xml_string(mjcf(cell))
+        self._data = data = mujoco.MjData(self._model)
+        views = (data.qpos, data.qvel, data.qacc_warmstart, data.qfrc_applied[6:8], data.qfrc_constraint[:6])
+        self.handle = Contact(self._model._address, data._address, *views)

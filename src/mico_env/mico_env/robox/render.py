@@ -1,0 +1,184 @@
+"""Draws Robox's worlds as the cell's camera sees them."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mico_description.arm import HAND, SHAPE_BODY, SHAPE_COUNT, SHAPE_HALF_SIZE, SHAPE_IS_ROUND
+from mico_description.compiled import compiled
+from mico_description.kinematics import body_poses, shape_poses
+from mico_description.vectors import Array, Vector, add, column, compose, dot, scale, subtract, vector
+from mico_env.camera import Pinhole, project
+from mico_env.cell import Cell
+from mico_env.keypoints import keypoints_of
+from mico_env.observation import SIZE
+from mico_env.robox.backdrop import make_texture, paint_backdrop
+from mico_env.robox.raster import Pair, f32, paint
+
+Solid = tuple[Vector, Vector, Vector, Vector]  # centre and three half-axes
+NOISE_OFFSETS = 8191
+
+
+class Scene(NamedTuple):
+    table: Array  # the middle of the cube's area, on the surface, then the area's radius
+    object_size: float
+    object_shade: float
+    texture: Array
+    noise: Array
+
+
+@compiled
+def _seen_through(pinhole: Pinhole, look: Any) -> Pinhole:
+    """The camera with this episode's error. The angles are small enough to be linear."""
+    (x, y, z), shift = vector(look.camera_turn), look.camera_shift
+    error = np.array(((1.0, -z, y, shift[0]), (z, 1.0, -x, shift[1]), (-y, x, 1.0, shift[2])))
+    pose = np.empty((3, 4))
+    compose(pinhole.pose, error, pose)
+    return Pinhole(pose, pinhole.focal * look.camera_zoom, pinhole.center_x, pinhole.center_y)
+
+
+@compiled
+def _cube(pose: Array, size: float) -> Solid:
+    w, x, y, z = pose[3], pose[4], pose[5], pose[6]
+    return (
+        vector(pose),
+        scale((0.5 - y * y - z * z, x * y + w * z, x * z - w * y), size),
+        scale((x * y - w * z, 0.5 - x * x - z * z, y * z + w * x), size),
+        scale((x * z + w * y, y * z - w * x, 0.5 - x * x - y * y), size),
+    )
+
+
+@compiled
+def _link(shape: int, pose: Array, thickness: float) -> Solid:
+    half = SHAPE_HALF_SIZE[shape]
+    longest = 2 if SHAPE_IS_ROUND[shape] else half.argmax()
+    first, second = (longest + 1) % 3, (longest + 2) % 3
+    return (
+        column(pose, 3),
+        scale(column(pose, first), half[first] * thickness),
+        scale(column(pose, second), half[second] * thickness),
+        scale(column(pose, longest), half[longest]),
+    )
+
+
+@compiled
+def _image_of(pinhole: Pinhole, center: Vector, axis: Vector) -> tuple[Pair, Pair]:
+    """The middle and the half-length, in the image, of the segment `center` ± `axis`."""
+    a, b = project(pinhole, add(center, axis)), project(pinhole, subtract(center, axis))
+    return ((a[0] + b[0]) / 2, (a[1] + b[1]) / 2), ((a[0] - b[0]) / 2, (a[1] - b[1]) / 2)
+
+
+@compiled
+def _paint_solid(
+    canvas: Array, pinhole: Pinhole, solid: Solid, is_round: bool, shade: float, sheen: float, blur: float
+) -> None:
+    if project(pinhole, solid[0])[2] > 0.1:
+        center, c = _image_of(pinhole, solid[0], solid[3])
+        a, b = _image_of(pinhole, solid[0], solid[1])[1], _image_of(pinhole, solid[0], solid[2])[1]
+        paint(canvas, center, a, b, c, is_round, shade, sheen, blur)
+
+
+@compiled
+def _paint_cube(canvas: Array, pinhole: Pinhole, cube: Solid, light: Vector, look: Any, scene: Scene, blur: float) -> None:
+    axes, to_camera = cube[1:], subtract(column(pinhole.pose, 3), cube[0])
+    for face in range(3):
+        normal = scale(axes[face], math.copysign(1.0, dot(axes[face], to_camera)))
+        lit = min(max(dot(normal, light), 0.0) / (light[2] * scene.object_size / 2), 1.1)
+        shade = scene.object_shade * (look.ambient + (1 - look.ambient) * lit)
+        # The first face fills the whole outline, so that no seam shows between the others.
+        side = (add(cube[0], normal), axes[(face + 1) % 3], axes[(face + 2) % 3], (0.0, 0.0, 0.0))
+        _paint_solid(canvas, pinhole, side if face else cube, False, shade, 0.0, blur)
+
+
+@compiled
+def _shadow_of(solid: Solid, light: Vector, table_height: float) -> Solid:
+    fall = scale(light, -1 / light[2])
+    return (
+        add(solid[0], scale(fall, solid[0][2] - table_height)),
+        add(solid[1], scale(fall, solid[1][2])),
+        add(solid[2], scale(fall, solid[2][2])),
+        add(solid[3], scale(fall, solid[3][2])),
+    )
+
+
+@compiled
+def _paint_world(canvas: Array, backdrop: Array, pinhole: Pinhole, scene: Scene, world: Any, look: Any, blur: float) -> None:
+    shapes = shape_poses(body_poses(world.joints, world.fingers[0], world.fingers[1]))
+    cube = _cube(world.object_pose, scene.object_size)
+    flat = math.cos(look.light_elevation)
+    light = (flat * math.cos(look.light_azimuth), flat * math.sin(look.light_azimuth), math.sin(look.light_elevation))
+
+    pixels, behind = canvas.reshape(-1), backdrop.reshape(-1)
+    pixels.fill(1)
+    if look.shadow > 0:
+        for shape in range(SHAPE_COUNT + 1):
+            is_link = shape < SHAPE_COUNT
+            shadow = _shadow_of(_link(shape, shapes[shape], 1.0) if is_link else cube, light, scene.table[2])
+            _paint_solid(canvas, pinhole, shadow, is_link and SHAPE_IS_ROUND[shape], 1 - look.shadow, 0.0, blur)
+    for index in range(len(pixels)):
+        pixels[index] *= behind[index]
+
+    depths = np.empty(SHAPE_COUNT + 1)
+    for shape in range(SHAPE_COUNT + 1):
+        depths[shape] = project(pinhole, column(shapes[shape], 3) if shape < SHAPE_COUNT else cube[0])[2]
+    for _ in range(SHAPE_COUNT + 1):  # far to near
+        shape = depths.argmax()
+        depths[shape] = -np.inf
+        if shape == SHAPE_COUNT:
+            _paint_cube(canvas, pinhole, cube, light, look, scene, blur)
+        else:
+            shade = look.link_shade[shape] * (look.fingers if SHAPE_BODY[shape] > HAND else look.arm)
+            sheen = look.gloss * (look.link_shade[shape - 1] - 1) * min(3 * shade, 0.8)
+            link = _link(shape, shapes[shape], look.link_thickness[shape])
+            _paint_solid(canvas, pinhole, link, SHAPE_IS_ROUND[shape], shade, sheen, blur)
+
+
+@compiled
+def _expose(canvas: Array, noise: Array, look: Any, image: Array) -> None:
+    height, width = canvas.shape
+    sigma, slope = f32(255 * look.noise), f32(255 * look.exposure * look.light_slope[0] / width)
+    for y in range(height):
+        gain = f32(255 * look.exposure * (1 + look.light_slope[1] * (y / height - 0.5) - look.light_slope[0] / 2))
+        line, grain, out = canvas[y], noise[y * width :], image[y]
+        for x in range(width):
+            value = line[x] * (gain + slope * f32(np.int32(x))) + sigma * grain[x] + f32(0.5)
+            out[x] = np.int32(min(max(value, f32(0)), f32(255)))
+
+
+@compiled
+def _render(
+    nominal: Pinhole, scene: Scene, worlds: Array, looks: Array, painted: Array, backdrops: Array, images: Array, keypoints: Array
+) -> None:
+    canvas = np.empty(images.shape[1:], np.float32)
+    for index in range(len(worlds)):
+        world, look = worlds[index], looks[index]
+        pinhole, blur = _seen_through(nominal, look), look.blur * math.sqrt(min(canvas.shape) / SIZE)
+        if painted[index] != look.seed:
+            white = scene.object_shade
+            table = white * (1 - look.table_contrast) if white >= 0.4 else white + (1 - white) * look.table_contrast
+            paint_backdrop(backdrops[index], pinhole, look, scene.texture, scene.table, table, blur)
+            painted[index] = look.seed
+        _paint_world(canvas, backdrops[index], pinhole, scene, world, look, blur)
+        _expose(canvas, scene.noise[(int(look.seed) + 2741 * world.ticks) % NOISE_OFFSETS :], look, images[index])
+        for coordinate, value in enumerate(keypoints_of(pinhole, world.joints, world.object_pose)):
+            keypoints[index, coordinate] = value
+
+
+class Renderer:
+    """Renders `count` worlds at one size, keeping each backdrop until its look changes."""
+
+    def __init__(self, cell: Cell, pinhole: Pinhole, count: int, width: int = SIZE, height: int = SIZE) -> None:
+        area = np.array([cell.object.area.x, cell.object.area.y])
+        table = np.array([*area.mean(axis=1), cell.table.height, math.dist(*area.T) / 2])
+        noise = np.random.default_rng(0).standard_normal(NOISE_OFFSETS + width * height, np.float32)
+        self._pinhole = pinhole
+        self._scene = Scene(table, cell.object.size, cell.object.shade, make_texture(), noise)
+        self._backdrops = np.zeros((count, height, width), np.float32)
+        self._painted = np.full(count, np.nan)  # the seed of the look in each backdrop
+
+    def render(self, worlds: Array, looks: Array) -> tuple[Array, Array]:
+        """Grey uint8 images, and `keypoints_of` each."""
+        images, keypoints = np.empty(self._backdrops.shape, np.uint8), np.empty((len(worlds), 4), np.float32)
+        _render(self._pinhole, self._scene, worlds, looks, self._painted, self._backdrops, images, keypoints)
+        return images, keypoints

@@ -1,0 +1,13 @@
+# A state of an episode, with the action and the reward that led to it. It holds nothing that a real cell lacks,
+# except the reward.
+
+uint32 episode
+uint32 step  # 0 after a reset
+bool scored  # false while training, when the policy explores
+sensor_msgs/Image image  # mono8, 64x64; its stamp is the time step's
+float64[6] joints  # rad
+bool gripper_closed
+int8 action -1
+float32 reward
+bool terminated  # the cube is lifted
+bool truncated  # out of steps

@@ -1,0 +1,119 @@
+"""What every node shares: parameters, diagnostics, waiting with a deadline, and a clean exit."""
+
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import rclpy
+import rclpy.node
+import yaml
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from rcl_interfaces.msg import ParameterDescriptor
+from rclpy.clock import Clock, ClockType
+from rclpy.executors import SingleThreadedExecutor, TimeoutException
+from rclpy.qos import DurabilityPolicy, QoSProfile
+from rclpy.signals import SignalHandlerOptions
+
+from mico_dqn_agent.interrupt import deferred_interrupt
+from mico_env.cell import Cell
+from mico_env.settings import InputError
+from mico_nodes.network import stay_on_localhost
+
+LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # a late subscriber gets the last message
+BACKLOG = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # for a subscriber that is often busy
+MAX_DRAINED = 1000
+
+
+class GraphError(RuntimeError):
+    """The graph cannot go on. The message is one line that names the cause."""
+
+
+class _InterruptedError(Exception):
+    pass
+
+
+@cache
+def _defaults(node_name: str) -> dict[str, Any]:
+    sections = yaml.safe_load(Path(__file__).with_name("parameters.yaml").read_bytes())
+    return {**sections["/**"]["ros__parameters"], **sections.get(f"/**/{node_name}", {}).get("ros__parameters", {})}
+
+
+class Node(rclpy.node.Node):
+    """Single-threaded. A node that has a course to follow overrides `work`, and waits with `wait_until`."""
+
+    interrupt = threading.Event()
+
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self._role = name
+        self._spinner = SingleThreadedExecutor()
+        self._spinner.add_node(self)
+        self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
+        self.create_timer(1.0, self._publish_diagnostics, clock=Clock(clock_type=ClockType.STEADY_TIME))
+
+    def parameter(self, name: str, description: str) -> Any:
+        descriptor = ParameterDescriptor(description=description, read_only=True)
+        return self.declare_parameter(name, _defaults(self._role)[name], descriptor).value
+
+    def cell_parameter(self) -> Cell:
+        path = self.parameter("cell", "The cell file; empty for the default cell")
+        return Cell.read(path) if path else Cell()
+
+    def health(self) -> tuple[bool, str]:
+        """Whether all is well, and a few words for /diagnostics."""
+        return True, "running"
+
+    def _publish_diagnostics(self) -> None:
+        healthy, text = self.health()
+        level = DiagnosticStatus.OK if healthy else DiagnosticStatus.WARN
+        status = DiagnosticStatus(level=level, name=self.get_fully_qualified_name(), message=text, hardware_id="mico")
+        message = DiagnosticArray(status=[status])
+        message.header.stamp = self.get_clock().now().to_msg()
+        self._diagnostics.publish(message)
+
+    def spin(self, timeout: float) -> None:
+        """Run at most one callback."""
+        if self.interrupt.is_set():
+            raise _InterruptedError
+        self._spinner.spin_once(timeout)
+
+    def drain(self, timeout: float) -> None:
+        """Run callbacks until none is ready, waiting up to `timeout` for the first."""
+        with suppress(TimeoutException):
+            for _ in range(MAX_DRAINED):
+                handler, _, _ = self._spinner.wait_for_ready_callbacks(timeout)
+                handler()
+                handler.result()  # raises what the callback raised
+                timeout = 0.0
+
+    def wait_until(self, condition: Callable[[], object], timeout: float, what: str) -> None:
+        """Spin until `condition` holds. The deadline is on the steady clock, so a stopped simulator trips it."""
+        deadline = time.monotonic() + timeout
+        while not condition():
+            if time.monotonic() > deadline:
+                raise GraphError(f"waited {timeout:g} s for {what}")
+            self.spin(0.05)
+
+    def work(self) -> None:
+        while True:
+            self.spin(0.1)
+
+
+def run_node(make: Callable[[], Node]) -> None:
+    """A node's `main`. Ctrl-C ends it between two callbacks, so that its `finally` blocks can still publish."""
+    stay_on_localhost()
+    with deferred_interrupt() as Node.interrupt:
+        rclpy.init(signal_handler_options=SignalHandlerOptions.NO)
+        try:
+            make().work()
+        except _InterruptedError:
+            pass
+        except (InputError, GraphError) as error:
+            sys.exit(str(error))
+        finally:
+            rclpy.shutdown()

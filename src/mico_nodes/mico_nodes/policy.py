@@ -1,0 +1,73 @@
+"""Answers each time step with a joint step. While training, it follows the learner's weights and explores."""
+
+import math
+
+import numpy as np
+import torch
+from mico_interfaces.action import JointStep
+from mico_interfaces.msg import Decision, Progress, TimeStep
+from rclpy.action import ActionClient
+from std_msgs.msg import Header
+
+from mico_dqn_agent.policy import Policy
+from mico_env import actions
+from mico_env.observation import SIZE
+from mico_nodes.messages import WORLD_FRAME, observation_array, point_message
+from mico_nodes.node import LATCHED, Node, run_node
+
+
+class PolicyNode(Node):
+    def __init__(self) -> None:
+        super().__init__("policy")
+        torch.set_num_threads(1)  # one image is too small to share out, and idle threads spin
+        self._run = self.parameter("run", "A run folder or a shipped policy's name; empty for the default") or None
+        self._argmax = self.parameter("argmax", "Turn the rule against oscillation off")
+        self._training = self.parameter("train", "Wait for the learner, and reload the run whenever it reports")
+        self._rng = np.random.default_rng(self.parameter("seed", "Of the exploration"))
+        self._epsilon: float | None = None if self._training else 0.0
+        self._policy: Policy | None = None
+        self._stepper = ActionClient(self, JointStep, "joint_step")
+        self._decisions = self.create_publisher(Decision, "decision", 1)
+        if self._training:
+            self.create_subscription(Progress, "progress", self._on_progress, LATCHED)
+
+    def health(self) -> tuple[bool, str]:
+        return self._policy is not None, "ready" if self._policy else "waiting for the learner"
+
+    def work(self) -> None:
+        self.wait_until(lambda: self._epsilon is not None, math.inf, "the learner")
+        self._policy = Policy.load(self._run, self._argmax)
+        self._policy.act_on(np.zeros((SIZE, SIZE), np.uint8), np.full(6, np.pi), False)  # compile before the first step
+        self.wait_until(self._stepper.server_is_ready, math.inf, "joint_step_server")
+        self.create_subscription(TimeStep, "time_step", self._on_time_step, LATCHED)
+        super().work()
+
+    def _on_progress(self, progress: Progress) -> None:
+        self._epsilon = progress.epsilon
+        if self._policy:
+            self._policy.reload()
+
+    def _on_time_step(self, step: TimeStep) -> None:
+        assert self._policy is not None and self._epsilon is not None
+        if step.terminated or step.truncated:
+            return
+        if step.step == 0:
+            self._policy.reset()
+        action = self._policy.act_on(observation_array(step.image), step.joints, step.gripper_closed)
+        if not step.scored and self._rng.random() < self._epsilon:
+            action = int(self._rng.integers(actions.COUNT))
+        stamp = step.image.header.stamp
+        goal = JointStep.Goal(increments=actions.INCREMENTS[action], gripper=int(actions.GRIPS[action]), observed=stamp)
+        self._stepper.send_goal_async(goal)  # its result comes back as the next time step
+        if self._decisions.get_subscription_count():
+            decision = Decision(header=Header(stamp=stamp, frame_id=WORLD_FRAME), action=action)
+            decision.q_values, decision.object_position = self._policy.q_values, point_message(self._policy.object_position)
+            self._decisions.publish(decision)
+
+
+def main() -> None:
+    run_node(PolicyNode)
+
+
+if __name__ == "__main__":
+    main()

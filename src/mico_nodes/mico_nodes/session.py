@@ -1,0 +1,49 @@
+"""What one start of the graph is to do. `mico run` and the launch files both take their parameters from here."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+from mico_dqn_agent.run import Run
+from mico_env.settings import InputError
+
+GRAPH = ("camera", "joint_step_server", "episode_manager", "policy")
+
+
+def node_names(parameters: dict[str, Any]) -> tuple[str, ...]:
+    return GRAPH + ("learner",) * bool(parameters.get("train")) + ("recorder",) * bool(parameters.get("animation"))
+
+
+def checked_namespace(name: str) -> str:
+    if not re.fullmatch(r"(/[A-Za-z_]\w*)+|/", absolute := "/" + name.strip("/"), re.ASCII):
+        raise InputError(f"{name!r} is no ROS namespace: use letters, digits and underscores, a letter first")
+    return absolute
+
+
+def playing(source: str | None) -> tuple[Run, dict[str, Any]]:
+    """The run to score, and the nodes' parameters for that."""
+    run = Run.open(source)
+    return run, {"run": str(run.folder.resolve()), "cell": str((run.folder / "cell.yaml").resolve())}
+
+
+def learning(
+    folder: Path, resume: bool, recipe: str | None, cell: str | None, seed: int | None, seconds: float, graph_only: bool
+) -> tuple[Run, dict[str, Any]]:
+    """The run to train, checked before any process starts, and the nodes' parameters for that."""
+    if not 0 < seconds < float("inf"):
+        raise InputError(f"seconds must be positive, got {seconds:g}")
+    run = Run.plan(folder.resolve(), resume, recipe, cell, seed)
+    with run.claim(resume):
+        pass
+    cell_file = run.folder / "cell.yaml" if resume else cell and Path(cell).resolve()
+    return run, {
+        "train": True,
+        "run": str(run.folder),
+        "resume": resume,
+        "recipe": recipe or "",
+        "cell": str(cell_file or ""),
+        "seed": run.seed,
+        "seconds": float(seconds),
+        "graph_only": graph_only,
+        "score_file": str(run.folder / "score.json"),
+    }

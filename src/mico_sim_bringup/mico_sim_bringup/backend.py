@@ -1,0 +1,105 @@
+"""The back end's topics around a simulator that this process steps.
+
+While a trajectory is under way, time runs as fast as it can and only the last frame is published.
+Otherwise it runs at the speed of the wall clock, as on a real arm.
+"""
+
+import time
+from typing import Any, Protocol
+
+import numpy as np
+from geometry_msgs.msg import PoseStamped
+from mico_interfaces.srv import PlaceObject
+from rosgraph_msgs.msg import Clock
+from sensor_msgs.msg import Image, JointState
+from std_msgs.msg import Header
+from trajectory_msgs.msg import JointTrajectory
+
+from mico_description.arm import JOINTS
+from mico_description.vectors import Array
+from mico_nodes.messages import CAMERA_FRAME, WORLD_FRAME, from_seconds, image_message, pose_array, pose_message, seconds
+from mico_nodes.node import Node
+
+
+
+class Simulator(Protocol):
+    tick_seconds: float
+
+    def tick(self, targets: Array) -> None:
+        """Advance while the eight joints head for `targets`."""
+
+    def positions(self) -> Array: ...
+
+    def object_pose(self) -> Array: ...
+
+    def frame(self) -> Array: ...
+
+    def place_object(self, pose: Array, appearance: int) -> None: ...
+
+
+class Backend(Node):
+    def __init__(self) -> None:
+        super().__init__("backend")
+        self._real_time = self.parameter("real_time", "Move at the real arm's speed, publishing every frame")
+        self._simulator = self.make_simulator()
+        self._ticks = 1  # a stamp of zero would mean "none"
+        self._targets = self._simulator.positions()
+        self._courses: dict[int, tuple[Array, Array]] = {}  # a moving joint's times and positions
+        self._joint_states = self.create_publisher(JointState, "joint_states", 5)
+        self._frames = self.create_publisher(Image, "camera/image_raw", 5)
+        self._poses = self.create_publisher(PoseStamped, "object/pose", 200)
+        self._clock_topic = self.create_publisher(Clock, "clock", 1)
+        for controller in ("gripper_controller", "arm_controller"):
+            self.create_subscription(JointTrajectory, f"{controller}/joint_trajectory", self._on_trajectory, 1)
+        self.create_service(PlaceObject, "object/place", self._on_place)
+
+    def make_simulator(self) -> Simulator:
+        raise NotImplementedError
+
+    @property
+    def _now(self) -> float:
+        return self._ticks * self._simulator.tick_seconds
+
+    def _on_trajectory(self, message: JointTrajectory) -> None:
+        times = np.array([0.0, *(seconds(point.time_from_start) for point in message.points)])
+        points = [point.positions for point in message.points]
+        well_formed = points and set(message.joint_names) <= set(JOINTS) and (np.diff(times) > 0).all()
+        if not well_formed or any(len(p) != len(message.joint_names) or not np.isfinite(p).all() for p in points):
+            self.get_logger().error("rejected a malformed trajectory")
+            return
+        measured = self._simulator.positions()
+        for name, positions in zip(message.joint_names, np.transpose(points), strict=True):
+            joint = JOINTS.index(name)
+            self._courses[joint] = self._now + times, np.array([measured[joint], *positions])
+
+    def _on_place(self, request: Any, response: Any) -> Any:
+        pose = pose_array(request.pose)
+        response.success = bool(np.isfinite(pose).all() and abs(np.linalg.norm(pose[3:]) - 1) < 1e-3)
+        if response.success:
+            self._simulator.place_object(pose, request.appearance)
+        return response
+
+    def work(self) -> None:
+        due = time.monotonic()
+        while True:
+            hurrying = bool(self._courses) and not self._real_time
+            self.spin(0.0 if hurrying else max(due - time.monotonic(), 0.0))
+            if (self._courses and not self._real_time) or time.monotonic() >= due:
+                started = time.monotonic()
+                self._tick()
+                due = (started if self._real_time else time.monotonic()) + self._simulator.tick_seconds
+
+    def _tick(self) -> None:
+        self._ticks += 1
+        for joint, (times, positions) in self._courses.items():
+            self._targets[joint] = np.interp(self._now, times, positions)
+        self._courses = {joint: course for joint, course in self._courses.items() if course[0][-1] > self._now}
+        self._simulator.tick(self._targets)
+        stamp = from_seconds(self._now)
+        positions = self._simulator.positions().tolist()
+        self._joint_states.publish(JointState(header=Header(stamp=stamp), name=JOINTS, position=positions))
+        if self._real_time or not self._courses:
+            pose = pose_message(self._simulator.object_pose())
+            self._poses.publish(PoseStamped(header=Header(stamp=stamp, frame_id=WORLD_FRAME), pose=pose))
+            self._frames.publish(image_message(self._simulator.frame(), Header(stamp=stamp, frame_id=CAMERA_FRAME)))
+            self._clock_topic.publish(Clock(clock=stamp))

@@ -1,0 +1,113 @@
+"""The back end on a Gazebo server inside this process, for machines without ros_gz and ros2_control."""
+
+import os
+import threading
+from typing import Any
+
+import gz.math
+import gz.sim
+import gz.transport
+import numpy as np
+from gz.msgs.image_pb2 import Image
+
+from mico_description.arm import JOINT_SPEED, JOINTS
+from mico_description.vectors import Array
+from mico_env.actions import FINGER_OPEN
+from mico_env.cell import Cell
+from mico_nodes.node import GraphError, run_node
+from mico_sim_bringup import world
+from mico_sim_bringup.backend import Backend
+
+STEPS_PER_TICK = round(world.FRAME_PERIOD / world.PHYSICS_STEP)
+MAX_SPEED = 0.95 * JOINT_SPEED  # commanded at its velocity limit, a joint runs away under DART
+FRAME_TIMEOUT = 20.0  # s
+
+
+class GazeboSimulator:
+    tick_seconds = world.FRAME_PERIOD
+
+    def __init__(self, cell: Cell, world_file: str) -> None:
+        os.environ["GZ_PARTITION"] = f"mico-{os.getpid()}"  # apart from any other Gazebo on this machine
+        self._targets = np.array([*np.radians(cell.start.joints_deg), FINGER_OPEN, FINGER_OPEN])
+        self._joints: list[Any] = []
+        self._steps_left, self._time, self._pending_pose = 1, 0.0, None
+        self._image: Any = None
+        self._new_image = threading.Condition()
+        self._transport = gz.transport.Node()
+        self._transport.subscribe(Image, world.IMAGE_TOPIC, self._on_image)
+        self._fixture = gz.sim.TestFixture(world_file)
+        self._fixture.on_pre_update(self._before_physics)
+        self._fixture.finalize()
+        self._fixture.server().run(True, STEPS_PER_TICK, False)
+        for _ in range(100):  # the renderer starts on a thread of its own
+            self.tick(self._targets)
+            with self._new_image:
+                if self._new_image.wait_for(lambda: self._image is not None, 0.2):
+                    return
+        raise GraphError("Gazebo's camera gave no image")
+
+    def _on_image(self, image: Any) -> None:
+        with self._new_image:
+            self._image = image
+            self._new_image.notify()
+
+    def _before_physics(self, info: Any, entities: Any) -> None:
+        self._time = info.sim_time.total_seconds()
+        if not self._joints:
+            self._find_models(entities)
+            return
+        if self._pending_pose is not None:
+            self._cube.set_world_pose_cmd(entities, gz.math.Pose3d(*self._pending_pose))
+            self._pending_pose = None
+        speeds = (self._targets - self.positions()) / (max(self._steps_left, 1) * world.PHYSICS_STEP)
+        for joint, speed in zip(self._joints, np.clip(speeds, -MAX_SPEED, MAX_SPEED).tolist(), strict=True):
+            joint.set_velocity(entities, [speed])
+        self._steps_left -= 1
+
+    def _find_models(self, entities: Any) -> None:
+        self._entities = entities
+        scene = gz.sim.World(gz.sim.world_entity(entities))
+        arm, self._cube = (gz.sim.Model(scene.model_by_name(entities, name)) for name in (world.ARM, world.CUBE))
+        self._cube_link = gz.sim.Link(self._cube.canonical_link(entities))
+        self._joints = [gz.sim.Joint(arm.joint_by_name(entities, name)) for name in JOINTS]
+        for joint, angle in zip(self._joints, self._targets.tolist(), strict=True):
+            joint.enable_position_check(entities, True)
+            joint.reset_position(entities, [angle])
+
+    def tick(self, targets: Array) -> None:
+        self._targets, self._steps_left = targets.copy(), STEPS_PER_TICK
+        self._fixture.server().run(True, STEPS_PER_TICK, False)
+
+    def positions(self) -> Array:
+        return np.array([joint.position(self._entities)[0] for joint in self._joints])
+
+    def object_pose(self) -> Array:
+        pose = self._cube_link.world_pose(self._entities)
+        turn = pose.rot()
+        return np.array([pose.x(), pose.y(), pose.z(), turn.w(), turn.x(), turn.y(), turn.z()])
+
+    def frame(self) -> Array:
+        def current() -> bool:
+            return bool(self._image.header.stamp.sec + 1e-9 * self._image.header.stamp.nsec > self._time - 1e-6)
+
+        with self._new_image:
+            if not self._new_image.wait_for(current, FRAME_TIMEOUT):
+                raise GraphError("Gazebo's camera stopped giving images")
+            return np.frombuffer(self._image.data, np.uint8).reshape(self._image.height, self._image.width, 3)
+
+    def place_object(self, pose: Array, appearance: int) -> None:
+        self._pending_pose = pose.tolist()
+
+
+class GazeboBackend(Backend):
+    def make_simulator(self) -> GazeboSimulator:
+        return GazeboSimulator(self.cell_parameter(), self.parameter("world", "The SDF file that world.py wrote"))
+
+
+def main() -> None:
+    run_node(GazeboBackend)
+    os._exit(0)  # Gazebo's threads would call into Python while it shuts down
+
+
+if __name__ == "__main__":
+    main()

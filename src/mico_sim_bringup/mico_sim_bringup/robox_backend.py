@@ -1,0 +1,54 @@
+"""The back end on one Robox world."""
+
+import numpy as np
+
+from mico_description.vectors import Array
+from mico_env.camera import frame_pinhole
+from mico_env.cell import Cell
+from mico_env.robox.appearance import draw_looks
+from mico_env.robox.motion import TICK
+from mico_env.robox.render import Renderer
+from mico_env.robox.simulator import Robox
+from mico_nodes.node import run_node
+from mico_sim_bringup.backend import Backend
+from mico_sim_bringup.world import FRAME_HEIGHT, FRAME_WIDTH
+
+
+class RoboxSimulator:
+    tick_seconds = TICK
+
+    def __init__(self, cell: Cell) -> None:
+        self._robox = Robox(cell, 1)
+        self._robox.reset(0, np.radians(cell.start.joints_deg), np.array([*cell.area_center, 1, 0, 0, 0]), np.random.default_rng(0))
+        pinhole = frame_pinhole(cell.camera, FRAME_WIDTH, FRAME_HEIGHT)
+        self._renderer = Renderer(cell, pinhole, 1, FRAME_WIDTH, FRAME_HEIGHT)
+        self._world = self._robox.worlds[0]
+
+    def tick(self, targets: Array) -> None:
+        self._robox.tick(0, targets[:6], targets[6])
+
+    def positions(self) -> Array:
+        return np.concatenate((self._world["joints"], self._world["fingers"]))
+
+    def object_pose(self) -> Array:
+        return np.array(self._world["object_pose"])
+
+    def frame(self) -> Array:
+        return np.asarray(self._renderer.render(self._robox.worlds, self._robox.looks)[0][0])
+
+    def place_object(self, pose: Array, appearance: int) -> None:
+        self._robox.place_object(0, pose)
+        self._robox.looks[:] = draw_looks(np.random.default_rng(appearance), 1)
+
+
+class RoboxBackend(Backend):
+    def make_simulator(self) -> RoboxSimulator:
+        return RoboxSimulator(self.cell_parameter())
+
+
+def main() -> None:
+    run_node(RoboxBackend)
+
+
+if __name__ == "__main__":
+    main()

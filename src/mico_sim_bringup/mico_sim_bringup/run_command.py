@@ -1,0 +1,104 @@
+"""Score a policy through the ROS 2 graph, or train one there first."""
+
+import argparse
+import importlib.util
+import json
+import os
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from mico_dqn_agent.cli import INTERRUPTED
+from mico_dqn_agent.commands import options
+
+TRAINING_FLAGS = ("out", "seconds", "recipe", "cell", "resume", "graph_only")
+DEFAULT_SECONDS = 300.0
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    from mico_sim_bringup.world import SCENERIES
+
+    parser.add_argument("--backend", choices=("robox", "gazebo"), required=True)
+    options.add_scoring(parser, episodes=50)
+    parser.add_argument("--animation", type=Path, metavar="GIF", help="save the first episodes")
+    parser.add_argument("--namespace", help="of the graph (default: one of its own)")
+    parser.add_argument("--params", type=Path, metavar="FILE", help="a ROS parameter file for the nodes")
+    gazebo = parser.add_argument_group("Gazebo")
+    gazebo.add_argument("--scenery", choices=SCENERIES, help="default: plain")
+    gazebo.add_argument("--meshes", type=Path, metavar="DIR", help="draw the arm with Kinova's STL files")
+    training = parser.add_argument_group("training")
+    training.add_argument("--train", action="store_true", help="learn in the graph, then score")
+    training.add_argument("--out", type=Path, metavar="RUN", help="the run folder to write")
+    training.add_argument("--seconds", type=options.seconds, metavar="S", help=f"default: {DEFAULT_SECONDS:g}")
+    training.add_argument("--recipe", metavar="NAME|FILE")
+    training.add_argument("--cell", metavar="FILE")
+    training.add_argument("--resume", action="store_true", help="continue RUN from its checkpoint")
+    training.add_argument("--graph-only", action="store_true", help="learn from the graph's steps alone")
+
+
+def _check(arguments: argparse.Namespace) -> str | None:
+    stray = next((flag for flag in TRAINING_FLAGS if getattr(arguments, flag)), None)
+    if stray and not arguments.train:
+        return f"--{stray.replace('_', '-')} needs --train"
+    if arguments.train and (arguments.run or not arguments.out):
+        return "--train takes its run folder as --out"
+    if arguments.backend != "gazebo" and (arguments.scenery or arguments.meshes):
+        return "--scenery and --meshes need --backend gazebo"
+    if arguments.backend == "gazebo" and not importlib.util.find_spec("gz"):
+        return "Gazebo's Python bindings are missing: use ./mico from a checkout, or ros2 launch mico_sim_bringup"
+    if arguments.animation and (arguments.animation.is_dir() or not os.access(arguments.animation.parent, os.W_OK)):
+        return f"{arguments.animation}: cannot write there"
+    if arguments.params and not arguments.params.is_file():
+        return f"{arguments.params}: no such file"
+    return None
+
+
+def _parameters(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
+    from mico_nodes import session
+    from mico_sim_bringup.world import write_world
+
+    if arguments.train:
+        seed = None if arguments.resume else arguments.seed
+        choices = arguments.resume, arguments.recipe, arguments.cell, seed, arguments.seconds or DEFAULT_SECONDS
+        run, parameters = session.learning(arguments.out, *choices, arguments.graph_only)
+    else:
+        run, parameters = session.playing(arguments.run)
+    if arguments.backend == "gazebo":
+        parameters["world"] = str(write_world(folder, run.cell, arguments.scenery or "plain", arguments.meshes))
+    scoring = {name: getattr(arguments, name) for name in ("episodes", "suite", "seed", "argmax")}
+    return {**scoring, "animation": str(arguments.animation or ""), "score_file": str(folder / "score.json"), **parameters}
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from mico_dqn_agent.interrupt import deferred_interrupt
+    from mico_env.settings import InputError
+    from mico_nodes import session
+    from mico_sim_bringup.processes import Processes
+
+    if problem := _check(arguments):
+        raise InputError(problem)
+    namespace = session.checked_namespace(arguments.namespace or f"mico_{os.getpid()}")
+    os.environ["RCUTILS_CONSOLE_OUTPUT_FORMAT"] = "{severity} {message}"
+    with tempfile.TemporaryDirectory(prefix="mico-") as temporary, deferred_interrupt() as interrupt:
+        folder = Path(temporary)
+        parameters = _parameters(arguments, folder)
+        # JSON is YAML with every string quoted: ROS would read a bare `y` as true.
+        (folder / "parameters.yaml").write_text(json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False))
+        files = [word for file in (arguments.params, folder / "parameters.yaml") if file for word in ("--params-file", str(file))]
+        ros_arguments = [*files, "-r", f"__ns:={namespace}", "--disable-external-lib-logs"]
+        processes = Processes(folder)
+        try:
+            processes.start(arguments.backend, f"mico_sim_bringup.{arguments.backend}_backend", ros_arguments)
+            for name in session.node_names(parameters):
+                processes.start(name, f"mico_nodes.{name}", ros_arguments)
+            processes.wait_for("episode_manager", interrupt)
+        finally:
+            processes.stop()
+        if interrupt.is_set():
+            return INTERRUPTED
+        if not Path(parameters["score_file"]).exists():
+            raise InputError("episode_manager died: it was told to stop")
+        options.print_score(json.loads(Path(parameters["score_file"]).read_text()), arguments)
+    if arguments.animation and not arguments.json:
+        print(f"Saved {arguments.animation}")
+    return 0

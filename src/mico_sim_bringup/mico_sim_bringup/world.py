@@ -1,0 +1,147 @@
+"""Generates the Gazebo world from the xacro and the cell."""
+
+import math
+from dataclasses import dataclass
+from pathlib import Path
+from xml.etree import ElementTree
+from xml.sax.saxutils import escape
+
+import numpy as np
+from PIL import Image
+
+from mico_description.arm import PREFIX, rotation
+from mico_description.urdf import robot_description
+from mico_description.vectors import Array
+from mico_env.camera import frame_pinhole
+from mico_env.cell import Cell
+from mico_sim_bringup.meshes import write_decimated
+
+NAME, ARM, CUBE = "mico", "arm", "cube"
+IMAGE_TOPIC, CUBE_TOPIC = "/camera/image", f"/model/{CUBE}/pose"
+PHYSICS_STEP, FRAME_PERIOD = 0.004, 0.04  # s
+FRAME_WIDTH, FRAME_HEIGHT = 320, 240
+
+
+@dataclass(frozen=True)
+class Scenery:
+    wall: str
+    ambient: float
+    sun: str  # the direction that its light travels
+    shadows: bool
+    wooden: bool
+    camera_shift: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m: right, down, forward
+    camera_turn_deg: tuple[float, float, float] = (0.0, 0.0, 0.0)  # about those axes
+
+
+SCENERIES = {
+    "plain": Scenery("0.35 0.38 0.42", 0.4, "-0.3 0.3 -0.9", shadows=False, wooden=False),
+    # A test of transfer: a wooden table, bright walls, hard side light, and the camera 1 cm and 1° from the cell's.
+    "workshop": Scenery("0.8 0.79 0.74", 0.25, "0.55 0.35 -0.75", True, True, (0.007, -0.005, 0.005), (0.7, -0.7, 0.0)),
+}
+
+
+def _material(colour: str, texture: Path | None = None) -> str:
+    albedo = f"<albedo_map>{escape(str(texture))}</albedo_map><metalness>0</metalness><roughness>0.9</roughness>"
+    pbr = f"<pbr><metal>{albedo}</metal></pbr>" if texture else ""
+    return f"<material><ambient>{colour} 1</ambient><diffuse>{colour} 1</diffuse>{pbr}</material>"
+
+
+def _box(size: str) -> str:
+    return f"<geometry><box><size>{size}</size></box></geometry>"
+
+
+def _write_wood(path: Path) -> Path:
+    along, across = np.mgrid[0:1:512j, 0:1:512j]
+    planks = np.random.default_rng(0).uniform(0.85, 1.1, 9)[(across * 8).astype(int)]
+    grain = 1 + 0.08 * np.sin(300 * across + 4 * np.sin(9 * along + 40 * across)) + 0.05 * np.sin(83 * across)
+    Image.fromarray(((planks * grain)[..., None] * (176, 130, 84)).astype(np.uint8)).save(path)
+    return path
+
+
+def _camera(cell: Cell, scenery: Scenery) -> str:
+    pinhole = frame_pinhole(cell.camera, FRAME_WIDTH, FRAME_HEIGHT)
+    position = pinhole.pose @ [*scenery.camera_shift, 1]
+    right, down, forward = (pinhole.pose[:, :3] @ rotation(*np.radians(scenery.camera_turn_deg))).T
+    left, up = -right, -down  # Gazebo's cameras look along x, with z up
+    pitch = math.atan2(-forward[2], math.hypot(*forward[:2]))
+    if abs(forward[2]) > 1 - 1e-9:
+        roll, yaw = 0.0, math.atan2(-left[0], left[1])
+    else:
+        roll, yaw = math.atan2(left[2], up[2]), math.atan2(forward[1], forward[0])
+    return f"""<model name="camera"><static>true</static><pose>{_words([*position, roll, pitch, yaw])}</pose>
+      <link name="camera"><sensor name="camera" type="camera">
+        <topic>{IMAGE_TOPIC}</topic><update_rate>{1 / FRAME_PERIOD}</update_rate><always_on>true</always_on>
+        <camera>
+          <horizontal_fov>{2 * math.atan(FRAME_WIDTH / 2 / pinhole.focal)}</horizontal_fov>
+          <image><width>{FRAME_WIDTH}</width><height>{FRAME_HEIGHT}</height><anti_aliasing>0</anti_aliasing></image>
+          <clip><near>0.05</near><far>10</far></clip>
+        </camera>
+      </sensor></link></model>"""
+
+
+def _words(numbers: list[float] | Array | tuple[float, ...]) -> str:
+    return " ".join(str(float(number)) for number in numbers)
+
+
+def _cube(cell: Cell) -> str:
+    size, mass, shape = cell.object.size, cell.object.mass, _box(_words([cell.object.size] * 3))
+    inertia = "".join(f"<i{axis}>{mass * size**2 / 6}</i{axis}>" for axis in ("xx", "yy", "zz"))
+    return f"""<model name="{CUBE}"><pose>{_words(cell.area_center)} 0 0 0</pose>
+      <link name="cube">
+        <inertial><mass>{mass}</mass><inertia>{inertia}</inertia></inertial>
+        <collision name="cube">{shape}</collision>
+        <visual name="cube">{shape}{_material(_words([cell.object.shade**2.2] * 3))}</visual>
+      </link>
+      <plugin filename="gz-sim-pose-publisher-system" name="gz::sim::systems::PosePublisher">
+        <publish_model_pose>true</publish_model_pose><publish_nested_model_pose>true</publish_nested_model_pose>
+        <publish_link_pose>false</publish_link_pose><update_frequency>{1 / FRAME_PERIOD}</update_frequency>
+      </plugin></model>"""
+
+
+def _write_arm(folder: Path, meshes: Path | None, control: dict[str, str]) -> Path:
+    if meshes:
+        write_decimated(meshes, folder)
+    robot = ElementTree.fromstring(robot_description(meshes=folder.as_uri() if meshes else "", **control))
+    base = robot.findall(f"link[@name='{PREFIX}link_base']")[0]
+    base.remove(base.findall("collision")[0])  # a raised table passes through it
+    for colour in robot.iter("color"):  # Gazebo's materials are linear, and a URDF's are as displayed
+        colour.set("rgba", _words(np.array(colour.attrib["rgba"].split(), float) ** 1.8))
+    ElementTree.ElementTree(robot).write(folder / "arm.urdf")
+    return folder / "arm.urdf"
+
+
+def write_world(
+    folder: Path, cell: Cell, scenery_name: str, meshes: Path | None, real_time: bool = False, **control: str
+) -> Path:
+    """Write the world and what it refers to into `folder`. `control` holds the xacro's ros2_control arguments."""
+    scenery = SCENERIES[scenery_name]
+    surface = _material("1 1 1", _write_wood(folder / "wood.png")) if scenery.wooden else _material("0.16 0.17 0.18")
+    systems = {"physics": "Physics", "user-commands": "UserCommands", "scene-broadcaster": "SceneBroadcaster"} if control else {"physics": "Physics"}
+    plugins = "".join(f'<plugin filename="gz-sim-{file}-system" name="gz::sim::systems::{name}"/>' for file, name in systems.items())
+    path = folder / "world.sdf"
+    path.write_text(
+        f"""<sdf version="1.9"><world name="{NAME}">
+    <physics name="physics" type="dart">
+      <max_step_size>{PHYSICS_STEP}</max_step_size><real_time_factor>{int(real_time)}</real_time_factor>
+    </physics>
+    {plugins}
+    <plugin filename="gz-sim-sensors-system" name="gz::sim::systems::Sensors"><render_engine>ogre2</render_engine></plugin>
+    <scene>
+      <ambient>{_words([scenery.ambient] * 3)}</ambient><background>{scenery.wall}</background><grid>false</grid>
+    </scene>
+    <light name="sun" type="directional">
+      <direction>{scenery.sun}</direction><diffuse>0.8 0.8 0.8 1</diffuse><specular>0.1 0.1 0.1 1</specular>
+      <cast_shadows>{str(scenery.shadows).lower()}</cast_shadows>
+    </light>
+    <model name="table"><static>true</static><pose>0 -0.2 {cell.table.height} 0 0 0</pose><link name="table">
+      <collision name="table"><pose>0 0 -0.5 0 0 0</pose>{_box("20 20 1")}</collision>
+      <visual name="table"><pose>0 0 -0.02 0 0 0</pose>{_box("1.6 1.3 0.04")}{surface}</visual>
+    </link></model>
+    {_cube(cell)}
+    {_camera(cell, scenery)}
+    <include><name>{ARM}</name><uri>{escape(str(_write_arm(folder, meshes, control)))}</uri></include>
+  </world></sdf>
+""",
+        encoding="utf-8",
+    )
+    return path
