@@ -1,5 +1,6 @@
 PIXI := .pixi/tool/bin/pixi
-SOURCES := $(shell find src launch -type f -not -path '*/__pycache__/*' -not -path '*.egg-info/*')
+# Python modules are imported from src/, so only these need a rebuild.
+SOURCES := $(wildcard launch/*.* src/*/*.* src/*/launch/*.py src/*/config/* src/mico_interfaces/*/*)
 BUILT := .pixi/colcon/built
 RUN := scripts/in-environment
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
@@ -42,5 +43,5 @@ $(BUILT): .pixi/installed $(SOURCES)
 	env -u PYTHONPATH -u CMAKE_PREFIX_PATH -u LD_LIBRARY_PATH -u COLCON_PREFIX_PATH MAKEFLAGS=-j$$(nproc) \
 	    $(PIXI) run --as-is colcon --log-base .pixi/colcon/log --log-level error build --base-paths src launch \
 	    --build-base .pixi/colcon/build --install-base .pixi/colcon/install --merge-install \
-	    --event-handlers console_stderr- status- || { cat .pixi/colcon/log/latest_build/*/stderr.log; exit 1; }
+	    --event-handlers console_stderr- status- console_start_end- || { cat .pixi/colcon/log/latest_build/*/stderr.log; exit 1; }
 	touch $@

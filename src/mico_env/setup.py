@@ -1,5 +1,11 @@
 from setuptools import find_packages, setup
 
-setup(name="mico_env", version="0.1.0", packages=find_packages(),
-data_files=[("share/ament_index/resource_index/packages", ["resource/mico_env"]), ("share/mico_env", ["package.xml"]),],
+setup(
+    name="mico_env",
+    version="0.1.0",
+    packages=find_packages(),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/mico_env"]),
+        ("share/mico_env", ["package.xml"]),
+    ],
 )

@@ -2,6 +2,22 @@ from glob import glob
 
 from setuptools import find_packages, setup
 
-setup(name="mico_sim_bringup", version="0.1.0", packages=find_packages(),
-data_files=[("share/ament_index/resource_index/packages", ["resource/mico_sim_bringup"]), ("share/mico_sim_bringup", ["package.xml"]),("share/mico_sim_bringup/launch", glob("launch/*.py")), ("share/mico_sim_bringup/config", glob("config/*")),],
-entry_points={'console_scripts': ['gazebo_backend = mico_sim_bringup.gazebo_backend:main', 'robox_backend = mico_sim_bringup.robox_backend:main', 'ros_gz_adapter = mico_sim_bringup.ros_gz_adapter:main'], 'mico.commands': ['run = mico_sim_bringup.run_command']},)
+setup(
+    name="mico_sim_bringup",
+    version="0.1.0",
+    packages=find_packages(),
+    data_files=[
+        ("share/ament_index/resource_index/packages", ["resource/mico_sim_bringup"]),
+        ("share/mico_sim_bringup", ["package.xml"]),
+        ("share/mico_sim_bringup/launch", glob("launch/*.py")),
+        ("share/mico_sim_bringup/config", glob("config/*")),
+    ],
+    entry_points={
+        "console_scripts": [
+            "gazebo_backend = mico_sim_bringup.gazebo_backend:main",
+            "robox_backend = mico_sim_bringup.robox_backend:main",
+            "ros_gz_adapter = mico_sim_bringup.ros_gz_adapter:main",
+        ],
+        "mico.commands": ["run = mico_sim_bringup.run_command"],
+    },
+)

@@ -4,6 +4,7 @@ import numpy as np
 import torch
 
 from mico_description.vectors import Array
+from mico_dqn_agent.cuda_graph import Replayed
 from mico_dqn_agent.experience import Experience, TimeSteps
 from mico_dqn_agent.networks import Head
 from mico_dqn_agent.replay import SUCCEEDED, TIMED_OUT
@@ -21,7 +22,8 @@ class Actor:
 
     def __init__(self, run: Run, head: Head, experience: Experience) -> None:
         self.env = LiftVectorEnv(run.recipe.worlds, run.cell)
-        self._recipe, self._head, self._experience = run.recipe, head, experience
+        self._recipe, self._experience = run.recipe, experience
+        self._greedy = Replayed(lambda inputs: head(inputs)[0].argmax(1))
         self._record(self.env.reset(seed=run.seed)[0], *np.zeros((3, run.recipe.worlds)))
 
     def _record(self, observation: Observation, action: Array, reward: Array, status: Array) -> None:
@@ -31,7 +33,10 @@ class Actor:
     def _knock(self, world: int, rng: np.random.Generator) -> None:
         """Move the cube somewhere in or around its area, out of the hand if need be, to teach recovery."""
         cell, state = self.env.cell, self.env.robox.worlds[world]
-        x, y = (rng.uniform(low - KNOCK_MARGIN, high + KNOCK_MARGIN) for low, high in (cell.object.area.x, cell.object.area.y))
+        x, y = (
+            rng.uniform(low - KNOCK_MARGIN, high + KNOCK_MARGIN)
+            for low, high in (cell.object.area.x, cell.object.area.y)
+        )
         away = lift.hand_states(state["joints"][None])[0, :3] - (x, y, cell.rest_height)
         if away[2] > cell.object.size + 0.01 or np.hypot(*away[:2]) > OPEN_HAND_REACH:
             self.env.robox.place_object(world, np.array([x, y, cell.rest_height, 1, 0, 0, 0]))
@@ -40,7 +45,7 @@ class Actor:
     def step(self, steps: int, rng: np.random.Generator) -> None:
         """One ε-greedy step in every world; `steps` is the position in the recipe's schedules."""
         recipe, count, replay = self._recipe, self.env.num_envs, self._experience.replay
-        chosen = self._head(replay.latest("inputs"))[0].argmax(1).cpu().numpy()
+        chosen = self._greedy(replay.latest("inputs")).cpu().numpy()
         if steps < recipe.oracle_steps:
             helped = rng.random(count) > steps / recipe.oracle_steps
             chosen[helped] = replay.latest("scores").argmax(1).cpu().numpy()[helped]

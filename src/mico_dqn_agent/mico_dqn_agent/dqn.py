@@ -1,17 +1,27 @@
 """The DQN learner: its losses, its updates and its target network."""
 
 import copy
+from collections.abc import Callable
+from typing import TypeVar
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from mico_dqn_agent.cuda_graph import Replayed
 from mico_dqn_agent.networks import ADVANTAGE_SCALE, OFFSET_SCALE, QNetwork
 from mico_dqn_agent.optimizer import Optimizer
 from mico_dqn_agent.recipe import Recipe
 from mico_dqn_agent.replay import Images, Transitions
 
+Batch = TypeVar("Batch", Images, Transitions)
+EYE_METRICS = ("eye_loss",)
 HEAD_METRICS = ("td_loss", "teacher_loss", "position_error", "mean_q")
+
+
+def _mean_over_batches(update: Callable[[Batch], Tensor], samples: Batch, count: int) -> Tensor:
+    batches = (type(samples)(*(column[index::count] for column in samples)) for index in range(count))
+    return torch.stack([update(batch) for batch in batches]).mean(0)
 
 
 class Dqn:
@@ -24,16 +34,24 @@ class Dqn:
         self._recipe = recipe
         self._eye_optimizer = Optimizer(self.online.eye)
         self._head_optimizer = Optimizer(self.online.head)
+        # A round's updates, from the fields of its samples. They return `EYE_METRICS` and `HEAD_METRICS`.
+        self.train_eye, self.train_head = Replayed(self._train_eye), Replayed(self._train_head)
 
     def schedule(self, steps: int) -> None:
         share = self._recipe.decayed(1.0, self._recipe.final_rate, steps)
         self._eye_optimizer.rate.fill_(share * self._recipe.eye_rate)
         self._head_optimizer.rate.fill_(share * self._recipe.head_rate)
 
-    def update_eye(self, batch: Images) -> Tensor:
+    def _train_eye(self, *images: Tensor) -> Tensor:
+        return _mean_over_batches(self._update_eye, Images(*images), self._recipe.eye_updates)
+
+    def _train_head(self, *transitions: Tensor) -> Tensor:
+        return _mean_over_batches(self._update_head, Transitions(*transitions), self._recipe.head_updates)
+
+    def _update_eye(self, batch: Images) -> Tensor:
         loss = self.online.eye.loss(*batch)
         self._eye_optimizer.descend(loss)
-        return loss.detach()
+        return loss.detach()[None]
 
     @torch.no_grad()
     def td_targets(self, batch: Transitions) -> Tensor:
@@ -42,15 +60,16 @@ class Dqn:
         best: Tensor = values.gather(1, chooser.argmax(1, keepdim=True))[:, 0]
         return batch.reward + batch.discount * best
 
-    def update_head(self, batch: Transitions) -> Tensor:
-        """Returns the `HEAD_METRICS`."""
+    def _update_head(self, batch: Transitions) -> Tensor:
         recipe = self._recipe
         q, offset = self.online.head(batch.inputs)
         chosen = q.gather(1, batch.action[:, None])[:, 0]
         td = (batch.valid * functional.huber_loss(chosen, self.td_targets(batch), reduction="none", delta=0.2)).mean()
         teacher = functional.cross_entropy(q / ADVANTAGE_SCALE, (recipe.teacher_sharpness * batch.scores).softmax(1))
         position = functional.l1_loss(offset, batch.offset)
-        loss = recipe.td_weight * td + recipe.teacher_weight * teacher + recipe.position_weight / OFFSET_SCALE * position
+        loss = (
+            recipe.td_weight * td + recipe.teacher_weight * teacher + recipe.position_weight / OFFSET_SCALE * position
+        )
         self._head_optimizer.descend(loss)
         return torch.stack((td, teacher, position, chosen.mean())).detach()
 

@@ -8,7 +8,9 @@ import torch
 
 from mico_description.vectors import Array
 from mico_dqn_agent.body import Body
-from mico_dqn_agent.networks import Eye, Head
+from mico_dqn_agent.cuda_graph import Replayed
+from mico_dqn_agent.eye import Eye
+from mico_dqn_agent.networks import Head
 from mico_dqn_agent.replay import RUNNING, SUCCEEDED, Replay
 from mico_env.cell import Cell
 from mico_env.oracle import Oracle
@@ -34,7 +36,8 @@ class Experience:
         self.replay = replay
         self.recent: deque[tuple[bool, float]] = deque(maxlen=RECENT_EPISODES)  # each episode's success and reward
         self._rewards = np.zeros(replay.streams)
-        self._eye, self._body, self._oracle = eye, Body(cell), Oracle(cell)
+        self._body, self._oracle = Body(cell), Oracle(cell)
+        self._see = Replayed(lambda images, features: Head.inputs(eye(images), features))
 
     @torch.no_grad()
     def add(self, steps: TimeSteps) -> None:
@@ -42,7 +45,7 @@ class Experience:
         images, on_device = (torch.from_numpy(array).to(self.replay.device) for array in (steps.images, features))
         self.replay.add(
             image=images,
-            inputs=Head.inputs(self._eye(images), on_device),
+            inputs=self._see(images, on_device),
             action=steps.action,
             reward=steps.reward,
             status=steps.status,
@@ -67,8 +70,9 @@ class Experience:
     def summary(self) -> tuple[float, float]:
         """The share of successes and the mean reward of the network's own recent episodes."""
         own = [episode for episode in self.recent if not np.isnan(episode[1])]
-        success_rate, reward = np.mean(own, axis=0).tolist() if own else (0.0, 0.0)
-        return success_rate, reward
+        successes, rewards = np.reshape(own, (-1, 2)).sum(axis=0).tolist()
+        # Successes end sooner than failures, so the first few episodes to end would flatter the rate.
+        return successes / max(len(own), min(self.replay.streams, RECENT_EPISODES)), rewards / max(len(own), 1)
 
     def get_state(self) -> dict[str, Any]:
         return {"recent": list(self.recent), "rewards": self._rewards.tolist()}

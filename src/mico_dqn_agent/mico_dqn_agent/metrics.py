@@ -25,7 +25,11 @@ class Metrics:
         """Continue after `steps`, dropping rows that a killed training wrote after its last checkpoint."""
         path = folder / "metrics.csv"
         rows = path.read_text(errors="replace").splitlines(keepends=True)[1:] if path.exists() else []
-        kept = [row for row in rows if row.endswith("\n") and (first := row.split(",")[0]).isdecimal() and int(first) <= steps]
+        kept = [
+            row
+            for row in rows
+            if row.endswith("\n") and (first := row.split(",")[0]).isdecimal() and int(first) <= steps
+        ]
         write_atomically(path, "".join([",".join(COLUMNS) + "\n", *kept]).encode())
         self._csv = path.open("a", buffering=1)
         self._events = SummaryWriter(str(folder / "tensorboard"), purge_step=steps + 1, flush_secs=5)

@@ -3,11 +3,13 @@
 torch.optim's Muon takes no convolutions and computes in bfloat16, which most laptop processors only emulate.
 """
 
+import math
+
 import torch
 from torch import Tensor, nn
 
 MOMENTUM, SQUARES_DECAY = 0.9, 0.99
-MUON_GAIN = 3.0  # of its learning rate over Adam's
+MUON_GAIN = 8.0  # of its learning rate over Adam's
 WEIGHT_DECAY = 0.01
 NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # coefficients by Keller Jordan et al., 2024
 
@@ -49,9 +51,13 @@ class Optimizer:
 
     def _adam_step(self, gradient: Tensor) -> None:
         self._count += 1
-        mean = self._adam[0].lerp_(gradient, 1 - MOMENTUM) / (1 - MOMENTUM**self._count)
-        square = self._adam[1].lerp_(gradient * gradient, 1 - SQUARES_DECAY) / (1 - SQUARES_DECAY**self._count)
-        for other, step in zip(self._others, (self.rate * mean / (square.sqrt() + 1e-8)).split(self._sizes), strict=True):
+        mean = self._adam[0].lerp_(gradient, 1 - MOMENTUM) / (1 - (self._count * math.log(MOMENTUM)).exp())
+        square = self._adam[1].lerp_(gradient * gradient, 1 - SQUARES_DECAY) / (
+            1 - (self._count * math.log(SQUARES_DECAY)).exp()
+        )
+        for other, step in zip(
+            self._others, (self.rate * mean / (square.sqrt() + 1e-8)).split(self._sizes), strict=True
+        ):
             other -= step.view(other.shape)
 
     def tensors(self, prefix: str) -> dict[str, Tensor]:

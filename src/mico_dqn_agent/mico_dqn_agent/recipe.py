@@ -15,25 +15,31 @@ class Recipe(Settings):
     worlds: int = Field(64, ge=1, le=4096, description="Robox worlds stepped together")
     round_steps: int = Field(8, ge=1, le=1024, description="steps of every world between two rounds of updates")
     look_steps: int = Field(6, ge=0, description="mean steps between new appearances in an episode; 0 keeps each one")
-    knock_rate: float = Field(0.004, ge=0, le=1, description="chance per step that the cube is moved, to teach recovery")
+    knock_rate: float = Field(
+        0.004, ge=0, le=1, description="chance per step that the cube is moved, to teach recovery"
+    )
     replay_size: int = Field(65_536, ge=1024, description="steps kept, at 4.3 kB each")
     epsilon_start: float = Field(0.3, ge=0, le=1, description="share of random actions at first")
     epsilon_end: float = Field(0.03, ge=0, le=1, description="share of random actions after decay_steps")
     oracle_steps: int = Field(20_000, ge=0, description="steps over which the oracle hands control to the network")
     decay_steps: int = Field(300_000, ge=1, description="steps over which epsilon and the learning rates fall")
     final_rate: float = Field(0.15, gt=0, le=1, description="share of each learning rate left after decay_steps")
-    averaging: float = Field(0.1, gt=0, le=1, description="how far the target network moves to the trained one each round")
+    averaging: float = Field(
+        0.1, gt=0, le=1, description="how far the target network moves to the trained one each round"
+    )
 
-    eye_channels: int = Field(16, ge=4, le=256, description="channels of the first convolution; the rest have twice that")
+    eye_channels: int = Field(
+        16, ge=4, le=256, description="channels of the first convolution; the rest have twice that"
+    )
     eye_layers: int = Field(4, ge=2, le=8, description="convolutions")
-    eye_batch: int = Field(64, ge=1, le=16_384, description="images in an update of the eye")
-    eye_updates: int = Field(7, ge=1, le=1024, description="updates of the eye in a round")
-    eye_rate: float = Field(3e-3, gt=0, le=1, description="the eye's learning rate")
+    eye_batch: int = Field(128, ge=1, le=16_384, description="images in an update of the eye")
+    eye_updates: int = Field(4, ge=1, le=1024, description="updates of the eye in a round")
+    eye_rate: float = Field(5e-3, gt=0, le=1, description="the eye's learning rate")
 
     head_width: int = Field(128, ge=8, le=2048, description="units in each hidden layer of the Q-value head")
     head_batch: int = Field(256, ge=1, le=65_536, description="transitions in an update of the head")
     head_updates: int = Field(6, ge=1, le=1024, description="updates of the head in a round")
-    head_rate: float = Field(3e-3, gt=0, le=1, description="the head's learning rate")
+    head_rate: float = Field(2e-3, gt=0, le=1, description="the head's learning rate")
     discount: float = Field(0.97, ge=0.5, lt=1, description="per step")
     n_step: int = Field(5, ge=1, le=32, description="rewards summed before bootstrapping")
     double: bool = Field(True, description="the trained network picks the action that the target network values")

@@ -9,6 +9,7 @@ import torch
 from torch import Tensor
 
 from mico_description.vectors import Array
+from mico_dqn_agent.networks import INPUTS
 from mico_env import actions
 from mico_env.observation import SIZE
 from mico_env.settings import InputError
@@ -18,7 +19,7 @@ RUNNING, SUCCEEDED, TIMED_OUT = range(3)
 # A row is a state, with the action and the reward that led to it. So an episode's last frame has a row too.
 FIELDS: dict[str, tuple[torch.dtype, tuple[int, ...]]] = {
     "image": (torch.uint8, (SIZE, SIZE)),
-    "inputs": (torch.float32, (24,)),  # `Head.inputs`, as the eye saw the image at the time
+    "inputs": (torch.float32, (INPUTS,)),  # `Head.inputs`, as the eye saw the image at the time
     "action": (torch.uint8, ()),
     "reward": (torch.float32, ()),
     "status": (torch.uint8, ()),
@@ -33,6 +34,7 @@ BYTES_PER_STEP = sum(dtype.itemsize * math.prod(shape) for dtype, shape in FIELD
 class Images(NamedTuple):
     image: Tensor
     keypoints: Tensor
+    jitter: Tensor  # see `Eye.loss`
 
 
 class Transitions(NamedTuple):
@@ -98,7 +100,8 @@ class Replay:
 
     def sample_images(self, rng: np.random.Generator, count: int) -> Images:
         indices = self._draw(rng, count, 0)[:, 0]
-        return Images(*(self._take(name, indices) for name in Images._fields))
+        jitter = torch.from_numpy(rng.triangular(-1, 0, 1, (count, 4))).to(self.device, torch.float32)
+        return Images(self._take("image", indices), self._take("keypoints", indices), jitter)
 
     def sample_transitions(self, rng: np.random.Generator, count: int, n_step: int, discount: float) -> Transitions:
         indices = self._draw(rng, count, n_step)

@@ -24,7 +24,10 @@ def _checksum(tensors: Mapping[str, Tensor], notes: str) -> str:
 
 def save_tensors(path: Path, tensors: Mapping[str, Tensor], notes: dict[str, Any] | None = None) -> None:
     """`notes` are kept beside them, as JSON."""
-    tensors, text = {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()}, json.dumps(notes or {})
+    tensors, text = (
+        {name: tensor.detach().cpu().contiguous() for name, tensor in tensors.items()},
+        json.dumps(notes or {}),
+    )
     write_atomically(path, safetensors.torch.save(tensors, {"notes": text, "crc32": _checksum(tensors, text)}))
 
 

@@ -1,12 +1,13 @@
-"""Trains in rounds. In each, the eye learns on one thread while another steps Robox and updates the head.
+"""Trains in rounds. In each, the eye and the head learn on a thread each, while the target network acts in Robox.
 
 The threads share nothing within a round, and a round's random numbers depend only on the seed and its number.
 So a resumed run equals an unbroken one.
 """
 
 import os
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 import torch
@@ -14,28 +15,21 @@ from torch import Tensor
 
 from mico_dqn_agent.actor import Actor
 from mico_dqn_agent.checkpoint import Checkpoint
-from mico_dqn_agent.dqn import HEAD_METRICS, Dqn
+from mico_dqn_agent.dqn import EYE_METRICS, HEAD_METRICS, Dqn
 from mico_dqn_agent.experience import Experience
-from mico_dqn_agent.replay import Images, Replay, Transitions
+from mico_dqn_agent.replay import Replay
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.weights import load_weights, save_weights
 from mico_env.settings import InputError
 
-Batch = TypeVar("Batch", Images, Transitions)
 GRAPH_SHARE = 16  # beside Robox, one sample in this many comes from the graph
 GRAPH_MINIMUM = 64  # steps from the graph before any is sampled
 ROUND_STREAM = 2  # after the episodes' two streams of random numbers
 
 
 def _prepare_thread() -> None:
-    torch.set_num_threads(max(len(os.sched_getaffinity(0)) // 2, 1))
+    torch.set_num_threads(min(max(len(os.sched_getaffinity(0)) // 3, 1), 4))
     torch.set_flush_denormal(True)
-
-
-def _split(parts: list[Batch], count: int) -> list[Batch]:
-    """`count` batches, each with its share of every part."""
-    columns = [column[0] if len(parts) == 1 else torch.cat(column) for column in zip(*parts, strict=True)]
-    return [type(parts[0])(*(column[index::count].contiguous() for column in columns)) for index in range(count)]
 
 
 class Trainer:
@@ -49,43 +43,53 @@ class Trainer:
         self.robox = Experience(run.cell, self.dqn.target.eye, Replay(recipe.replay_size, recipe.worlds, device))
         self.graph = Experience(run.cell, self.dqn.target.eye, Replay(min(recipe.replay_size, 32_768), 1, device))
         self.rounds, self.seconds = 0, 0.0
-        self._actor = Actor(run, self.dqn.online.head, self.robox)
-        self._checkpoint = Checkpoint(run.folder / "checkpoint", {"robox": self.robox.replay, "graph": self.graph.replay})
-        self._eye_thread = ThreadPoolExecutor(1, "eye", _prepare_thread)
+        self._actor = Actor(run, self.dqn.target.head, self.robox)
+        self._checkpoint = Checkpoint(
+            run.folder / "checkpoint", {"robox": self.robox.replay, "graph": self.graph.replay}
+        )
+        self._threads = ThreadPoolExecutor(2, "learner", _prepare_thread)
 
     @property
     def steps(self) -> int:
         return (self.robox.replay.written - 1) * self.robox.replay.streams + self.graph.replay.written
 
-    def _shares(self, count: int, ahead: int) -> list[tuple[Replay, int]]:
+    def _samples(self, count: int, sample: Callable[[Replay, int], tuple[Tensor, ...]]) -> list[Tensor]:
+        """The fields of `count` samples from both replays, or nothing while neither holds enough."""
         from_graph = 0
         if self.graph.replay.written >= GRAPH_MINIMUM:
             from_graph = count // GRAPH_SHARE if self.use_robox else count
-        from_robox = count - from_graph if self.use_robox and self.robox.replay.written > ahead else 0
-        return [share for share in ((self.robox.replay, from_robox), (self.graph.replay, from_graph)) if share[1]]
+        from_robox = count - from_graph if self.use_robox and self.robox.replay.written > self.run.recipe.n_step else 0
+        parts = [
+            sample(replay, n) for replay, n in ((self.robox.replay, from_robox), (self.graph.replay, from_graph)) if n
+        ]
+        return [torch.cat(columns) for columns in zip(*parts, strict=True)]
 
-    def _update_eye(self, parts: list[Images]) -> list[Tensor]:
-        return [self.dqn.update_eye(batch) for batch in _split(parts, self.run.recipe.eye_updates)] if parts else []
+    def _start(self, train: Callable[..., Tensor], samples: list[Tensor]) -> Callable[[], Tensor]:
+        """Returns a function that waits for the result."""
+        if samples[0].is_cuda:  # already asynchronous
+            result = train(*samples)
+            return lambda: result
+        return self._threads.submit(train, *samples).result
 
     def round(self) -> dict[str, float]:
-        """Returns the mean of each loss."""
-        recipe = self.run.recipe
+        """Returns the mean of each loss; nothing until there is enough to learn from."""
+        recipe, dqn = self.run.recipe, self.dqn
         rng = np.random.default_rng(np.random.SeedSequence(self.run.seed, spawn_key=(ROUND_STREAM, self.rounds)))
-        self.dqn.schedule(self.steps)
-        images = [replay.sample_images(rng, n) for replay, n in self._shares(recipe.eye_batch * recipe.eye_updates, 0)]
-        eye_losses = self._eye_thread.submit(self._update_eye, images)
+        dqn.schedule(self.steps)
+        images = self._samples(recipe.eye_batch * recipe.eye_updates, lambda replay, n: replay.sample_images(rng, n))
+        transitions = self._samples(
+            recipe.head_batch * recipe.head_updates,
+            lambda replay, n: replay.sample_transitions(rng, n, recipe.n_step, recipe.discount),
+        )
+        updates = [self._start(dqn.train_eye, images), self._start(dqn.train_head, transitions)] if images else []
         for _ in range(recipe.round_steps if self.use_robox else 0):
             self._actor.step(self.steps, rng)
-        shares = self._shares(recipe.head_batch * recipe.head_updates, recipe.n_step)
-        parts = [replay.sample_transitions(rng, n, recipe.n_step, recipe.discount) for replay, n in shares]
-        head_losses = [self.dqn.update_head(batch) for batch in _split(parts, recipe.head_updates)] if parts else []
-        eye_loss = torch.stack(eye_losses.result() or [torch.zeros(())]).mean().item()
-        means = torch.stack(head_losses or [torch.zeros(len(HEAD_METRICS))]).mean(0).tolist()
-        if not np.isfinite([eye_loss, *means]).all():
+        losses = [loss for update in updates for loss in update().tolist()]
+        if not np.isfinite(losses).all():
             raise InputError(f"the loss diverged at step {self.steps}: lower eye_rate or head_rate")
-        self.dqn.update_target()
+        dqn.update_target()
         self.rounds += 1
-        return {"eye_loss": eye_loss, **dict(zip(HEAD_METRICS, means, strict=True))}
+        return dict(zip(EYE_METRICS + HEAD_METRICS, losses, strict=False))
 
     def _tensors(self) -> dict[str, Tensor]:
         env_state = {f"env.{name}": torch.from_numpy(array) for name, array in self._actor.env.state().items()}

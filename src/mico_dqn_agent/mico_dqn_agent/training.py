@@ -42,7 +42,9 @@ class Training:
 
     @property
     def finished(self) -> bool:
-        return self.trainer.steps >= self._budget.steps or (self.out_of_time and self.trainer.rounds > self._first_round)
+        return self.trainer.steps >= self._budget.steps or (
+            self.out_of_time and self.trainer.rounds > self._first_round
+        )
 
     def _summary(self) -> tuple[float, float]:
         return (self.trainer.robox if self.trainer.use_robox else self.trainer.graph).summary()
@@ -50,9 +52,13 @@ class Training:
     def advance(self) -> None:
         trainer, losses = self.trainer, self.trainer.round()
         trainer.seconds = self._earlier_seconds + time.monotonic() - self._budget.started
-        if trainer.rounds % LOG_ROUNDS == 0:
+        if losses and trainer.rounds % LOG_ROUNDS == 0:
             success_rate, reward = self._summary()
-            progress = {"steps": trainer.steps, "seconds": trainer.seconds, "epsilon": trainer.run.recipe.epsilon(trainer.steps)}
+            progress = {
+                "steps": trainer.steps,
+                "seconds": trainer.seconds,
+                "epsilon": trainer.run.recipe.epsilon(trainer.steps),
+            }
             self._metrics.write({**progress, "success_rate": success_rate, "episode_reward": reward, **losses})
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             self._saved_at = time.monotonic()
@@ -66,7 +72,9 @@ def pick_device(name: str) -> torch.device:
 
 
 @contextmanager
-def training(run: Run, resume: bool, budget: Budget, device: str = "auto", use_robox: bool = True) -> Iterator[Training]:
+def training(
+    run: Run, resume: bool, budget: Budget, device: str = "auto", use_robox: bool = True
+) -> Iterator[Training]:
     """Call `advance` until `finished`, or stop sooner. Leaving without an error saves a checkpoint."""
     with run.claim(resume):
         trainer = Trainer(run, pick_device(device), use_robox)

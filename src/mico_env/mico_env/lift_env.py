@@ -71,7 +71,9 @@ class LiftVectorEnv(VectorEnv[Observation, Array, Array]):
         worlds = self.robox.worlds
         return self._oracle.scores(worlds["joints"], worlds["closed"], self.object_positions)
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         self._seed = int(self.np_random.integers(2**63)) if seed is None else seed
         self.episodes["index"] = -1
@@ -81,7 +83,11 @@ class LiftVectorEnv(VectorEnv[Observation, Array, Array]):
 
     def step(self, chosen: Array) -> tuple[Observation, Array, Array, Array, dict[str, Any]]:
         chosen = np.asarray(chosen)
-        if chosen.shape != (self.num_envs,) or chosen.dtype.kind not in "iu" or not 0 <= chosen.min() <= chosen.max() < actions.COUNT:
+        if (
+            chosen.shape != (self.num_envs,)
+            or chosen.dtype.kind not in "iu"
+            or not 0 <= chosen.min() <= chosen.max() < actions.COUNT
+        ):
             raise InputError(f"expected {self.num_envs} whole-number actions from 0 to {actions.COUNT - 1}")
         episodes, restarting = self.episodes, self.episodes["ended"].copy()
         self.robox.step(actions.INCREMENTS[chosen], actions.GRIPS[chosen])
@@ -143,7 +149,9 @@ class LiftEnv(gymnasium.Env[Observation, int]):
     def oracle_action(self) -> int:
         return int(self._vector.oracle_scores().argmax())
 
-    def reset(self, *, seed: int | None = None, options: dict[str, Any] | None = None) -> tuple[Observation, dict[str, Any]]:
+    def reset(
+        self, *, seed: int | None = None, options: dict[str, Any] | None = None
+    ) -> tuple[Observation, dict[str, Any]]:
         super().reset(seed=seed)
         observations, _ = self._vector.reset(seed=seed)
         return {key: value[0] for key, value in observations.items()}, {}

@@ -93,4 +93,6 @@ class Oracle:
 
     def scores(self, joints: Array, closed: Array, object_positions: Array) -> Array:
         """(n, 14) scores between -1.5 and 2. The highest in each row is an action that the limits allow."""
-        return _scores(self._limits, self._sight_line, joints.astype(float), closed.astype(bool), object_positions.copy())
+        return _scores(
+            self._limits, self._sight_line, joints.astype(float), closed.astype(bool), object_positions.copy()
+        )

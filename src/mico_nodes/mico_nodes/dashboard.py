@@ -1,9 +1,9 @@
 """Pictures of what the policy is doing, for rviz and for animations."""
 
-from mico_interfaces.msg import Decision
 from PIL import Image, ImageDraw
 
 from mico_env import actions
+from mico_interfaces.msg import Decision
 
 BACKGROUND, TEXT, BAR, CHOSEN = (28, 30, 36), (225, 225, 225), (110, 130, 165), (255, 170, 50)
 SHOWN_RANGE = 0.05  # of Q below the best action

@@ -6,8 +6,6 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from mico_interfaces.action import MoveTo
-from mico_interfaces.msg import Progress, StepResult, TimeStep
 from rclpy.action import ActionClient
 from sensor_msgs.msg import Image
 from std_srvs.srv import Trigger
@@ -17,6 +15,8 @@ from mico_dqn_agent.files import write_atomically
 from mico_dqn_agent.score import describe, score
 from mico_env import actions, lift
 from mico_env.limits import Limits
+from mico_interfaces.action import MoveTo
+from mico_interfaces.msg import Progress, StepResult, TimeStep
 from mico_nodes.messages import seconds
 from mico_nodes.node import BACKLOG, LATCHED, GraphError, Node, run_node
 from mico_nodes.simulated_object import SimulatedObject
@@ -87,7 +87,9 @@ class EpisodeManager(Node):
         progress = None
         for step in range(lift.MAX_STEPS + 1):
             frame, new_progress, success = self._look(result.joints, after)
-            message = TimeStep(episode=self._started_episodes, step=step, scored=scored, image=frame, action=result.action)
+            message = TimeStep(
+                episode=self._started_episodes, step=step, scored=scored, image=frame, action=result.action
+            )
             message.joints, message.gripper_closed = result.joints, result.gripper_closed
             message.reward = 0.0 if progress is None else float(lift.reward(progress, new_progress, success))
             message.terminated, message.truncated = success, not success and step == lift.MAX_STEPS
@@ -117,8 +119,8 @@ class EpisodeManager(Node):
             raise GraphError(f"cannot move to the episode's start: {result.reason}")
         return result, max(seconds(result.stamp), self._object.place(episode.object_pose, appearance, self._timeout))
 
-    def _move(self, joints: Array) -> StepResult:
-        goal = self._mover.send_goal_async(MoveTo.Goal(joints=joints, gripper=actions.OPEN_GRIP))
+    def _move(self, joints: Array, grip: int = actions.OPEN_GRIP, duration: float = 0.0) -> StepResult:
+        goal = self._mover.send_goal_async(MoveTo.Goal(joints=joints, gripper=grip, duration=duration))
         self.wait_until(goal.done, self._timeout, "joint_step_server to accept a move")
         outcome = goal.result().get_result_async()
         self.wait_until(outcome.done, 4 * self._timeout, "the arm to reach the episode's start")
@@ -135,6 +137,7 @@ class EpisodeManager(Node):
         now = seconds(self._frame.header.stamp)
         progress, lifted = lift.measure(self._cell, np.array(joints), self._object.position(max(now, after)))
         if lifted and not held:
+            self._move(joints, actions.KEEP_GRIP, lift.HOLD_SECONDS)  # a simulator runs a commanded wait at full speed
             return self._look(joints, now + lift.HOLD_SECONDS, held=True)
         return self._frame, progress, bool(lifted)
 

@@ -5,8 +5,6 @@ from typing import Any
 
 import numpy as np
 from builtin_interfaces.msg import Duration
-from mico_interfaces.action import JointStep, MoveTo
-from mico_interfaces.msg import StepResult
 from rclpy.action import ActionServer, CancelResponse
 from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import JointState
@@ -18,6 +16,8 @@ from mico_description.vectors import Array
 from mico_env import actions
 from mico_env.limits import CAUSES, Limits, closed_after
 from mico_env.paths import check_move, plan
+from mico_interfaces.action import JointStep, MoveTo
+from mico_interfaces.msg import StepResult
 from mico_nodes.messages import from_seconds, seconds
 from mico_nodes.motion import GRIP_TIME, Motion
 from mico_nodes.node import LATCHED, GraphError, Node, run_node
@@ -117,7 +117,9 @@ class JointStepServer(Node):
         if self._active:
             self._finish(goal, StepResult.REFUSED, "the arm is moving")
         elif not np.abs(increments).max() <= self._max_step or request.gripper > actions.CLOSE_GRIP:
-            self._finish(goal, StepResult.REFUSED, f"a step is at most {math.degrees(self._max_step):g}° with gripper 0 to 2")
+            self._finish(
+                goal, StepResult.REFUSED, f"a step is at most {math.degrees(self._max_step):g}° with gripper 0 to 2"
+            )
         elif 0 < seconds(request.observed) < self._rested_at:
             self._finish(goal, StepResult.REFUSED, "it answers a frame from before the last motion")
         else:
@@ -129,22 +131,29 @@ class JointStepServer(Node):
             self._begin(goal, [start, start + increments], cause, closed)
 
     def _start_move(self, goal: Any) -> None:
-        if not np.abs(goal.request.joints).max() < 100 or goal.request.gripper > actions.CLOSE_GRIP:
-            self._finish(goal, StepResult.REFUSED, "a move needs six angles in radians, with gripper 0 to 2")
+        request = goal.request
+        if not (
+            np.abs(request.joints).max() < 100
+            and request.gripper <= actions.CLOSE_GRIP
+            and 0 <= request.duration <= 600
+        ):
+            self._finish(
+                goal, StepResult.REFUSED, "a move needs six angles in radians, gripper 0 to 2, and at most 600 s"
+            )
             return
         self._halt("replaced by a MoveTo")
-        start, closed = self._measured(), bool(closed_after(self._closed, goal.request.gripper))
-        target = np.clip(nearest_turn(np.array(goal.request.joints), start), start - math.tau, start + math.tau)
-        self._begin(goal, *plan(self._limits, start, self._closed, target, closed), closed)
+        start, closed = self._measured(), bool(closed_after(self._closed, request.gripper))
+        target = nearest_turn(np.array(request.joints), start)
+        self._begin(goal, *plan(self._limits, start, self._closed, target, closed), closed, request.duration)
 
-    def _begin(self, goal: Any, waypoints: list[Array], cause: int, closed: bool) -> None:
+    def _begin(self, goal: Any, waypoints: list[Array], cause: int, closed: bool, duration: float = 0.0) -> None:
         if cause:
             self._finish(goal, StepResult.REFUSED, f"blocked by {CAUSES[cause]}")
             return
         assert self._positions is not None
         # Fingers that a simulator started shut, or whose opening was cut short, must open too.
         moves_fingers = closed != self._closed or (not closed and self._positions[6:].max() > CLOSED_BEYOND)
-        motion = Motion(waypoints, moves_fingers, self._speed, seconds(self._stamp))
+        motion = Motion(waypoints, moves_fingers, self._speed, duration, seconds(self._stamp))
         self._active, self._target, self._closed = (goal, motion), waypoints[-1], closed
         if moves_fingers:
             points = [self._positions[6:], np.full(2, actions.finger_angle(closed))]

@@ -6,7 +6,6 @@ from collections import deque
 from pathlib import Path
 
 import numpy as np
-from mico_interfaces.msg import Progress, TimeStep
 
 from mico_dqn_agent.experience import Experience, TimeSteps
 from mico_dqn_agent.replay import SUCCEEDED, TIMED_OUT
@@ -14,6 +13,7 @@ from mico_dqn_agent.run import Run
 from mico_dqn_agent.training import Budget, Training, training
 from mico_env.camera import observation_pinhole
 from mico_env.keypoints import keypoints_of
+from mico_interfaces.msg import Progress, TimeStep
 from mico_nodes.messages import observation_array, seconds
 from mico_nodes.node import BACKLOG, LATCHED, Node, run_node
 from mico_nodes.simulated_object import ObjectTracker
@@ -87,7 +87,9 @@ class Learner(Node):
 
     def _report(self, sitting: Training, finished: bool) -> None:
         trainer, rate = sitting.trainer, sitting.success_rate
-        self._status = f"{trainer.steps:,} steps, {trainer.graph.replay.written:,} of them from the graph; success {rate:.0%}"
+        self._status = (
+            f"{trainer.steps:,} steps, {trainer.graph.replay.written:,} of them from the graph; success {rate:.0%}"
+        )
         epsilon = self._run.recipe.epsilon(trainer.steps)
         self._progress.publish(Progress(steps=trainer.steps, epsilon=epsilon, success_rate=rate, finished=finished))
 

@@ -16,9 +16,10 @@ FINGER_REST_TIME, FINGER_REST_ANGLE = 0.1, 0.01  # they are at rest after this l
 class Motion:
     """Times are those of the joint states' stamps."""
 
-    def __init__(self, waypoints: list[Array], moves_fingers: bool, speed: float, now: float) -> None:
+    def __init__(self, waypoints: list[Array], moves_fingers: bool, speed: float, duration: float, now: float) -> None:
         legs = (np.abs(np.diff(waypoints, axis=0)) / (speed * JOINT_SPEED[:6])).max(axis=1)
-        self.waypoints, self.times = waypoints[1:], np.cumsum(np.maximum(legs, 1e-3)).tolist()
+        times = np.cumsum(np.maximum(legs, 1e-3))
+        self.waypoints, self.times = waypoints[1:], (times * max(duration / times[-1], 1)).tolist()
         self.finger_delay = self.times[-2] if len(self.times) > 1 else 0.0  # they move on the last leg
         self.due = now + max(self.times[-1], self.finger_delay + GRIP_TIME if moves_fingers else 0.0)
         self._fingers = np.full(2, math.inf)

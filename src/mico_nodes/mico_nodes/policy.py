@@ -4,14 +4,14 @@ import math
 
 import numpy as np
 import torch
-from mico_interfaces.action import JointStep
-from mico_interfaces.msg import Decision, Progress, TimeStep
 from rclpy.action import ActionClient
 from std_msgs.msg import Header
 
 from mico_dqn_agent.policy import Policy
 from mico_env import actions
 from mico_env.observation import SIZE
+from mico_interfaces.action import JointStep
+from mico_interfaces.msg import Decision, Progress, TimeStep
 from mico_nodes.messages import WORLD_FRAME, observation_array, point_message
 from mico_nodes.node import LATCHED, Node, run_node
 
@@ -61,7 +61,10 @@ class PolicyNode(Node):
         self._stepper.send_goal_async(goal)  # its result comes back as the next time step
         if self._decisions.get_subscription_count():
             decision = Decision(header=Header(stamp=stamp, frame_id=WORLD_FRAME), action=action)
-            decision.q_values, decision.object_position = self._policy.q_values, point_message(self._policy.object_position)
+            decision.q_values, decision.object_position = (
+                self._policy.q_values,
+                point_message(self._policy.object_position),
+            )
             self._decisions.publish(decision)
 
 

@@ -5,11 +5,11 @@ from pathlib import Path
 
 import sensor_msgs.msg
 from cv_bridge import CvBridge
-from mico_interfaces.msg import Decision, TimeStep
 from PIL import Image, ImageDraw
 from rclpy.qos import qos_profile_sensor_data
 
 from mico_dqn_agent.files import write_atomically
+from mico_interfaces.msg import Decision, TimeStep
 from mico_nodes.dashboard import TEXT, q_chart
 from mico_nodes.messages import observation_array
 from mico_nodes.node import LATCHED, Node, run_node
@@ -33,7 +33,12 @@ class Recorder(Node):
 
     def _on_time_step(self, step: TimeStep) -> None:
         last = step.terminated or step.truncated
-        if self._frame is None or not step.scored or len(self._pictures) >= self._max_frames or (step.step % STRIDE and not last):
+        if (
+            self._frame is None
+            or not step.scored
+            or len(self._pictures) >= self._max_frames
+            or (step.step % STRIDE and not last)
+        ):
             return
         frame = Image.fromarray(self._bridge.imgmsg_to_cv2(self._frame, "rgb8"))
         frame = frame.resize((round(frame.width * HEIGHT / frame.height), HEIGHT))

@@ -4,9 +4,9 @@ from collections import deque
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from mico_interfaces.srv import PlaceObject
 
 from mico_description.vectors import Array
+from mico_interfaces.srv import PlaceObject
 from mico_nodes.messages import pose_array, pose_message, seconds
 from mico_nodes.node import GraphError, Node
 

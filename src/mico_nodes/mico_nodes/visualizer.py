@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Pose, PoseStamped, Vector3
-from mico_interfaces.msg import Decision, TimeStep
 from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import Image
 from std_msgs.msg import ColorRGBA, Header
@@ -15,6 +14,7 @@ from visualization_msgs.msg import Marker, MarkerArray
 from mico_env.camera import observation_pinhole
 from mico_env.cell import Box, Cell
 from mico_env.observation import SIZE
+from mico_interfaces.msg import Decision, TimeStep
 from mico_nodes.dashboard import q_chart
 from mico_nodes.messages import WORLD_FRAME, image_message, point_message
 from mico_nodes.node import LATCHED, Node, run_node
@@ -24,7 +24,9 @@ RECENT_EPISODES = 20
 FRUSTUM_DEPTH = 0.25  # m
 
 
-def _marker(name: str, kind: int, size: Any, colour: tuple[float, ...], position: Any = (0, 0, 0), **fields: Any) -> Marker:
+def _marker(
+    name: str, kind: int, size: Any, colour: tuple[float, ...], position: Any = (0, 0, 0), **fields: Any
+) -> Marker:
     return Marker(
         header=Header(frame_id=WORLD_FRAME),
         ns=name,
@@ -47,16 +49,25 @@ def _edges(box: Box, floor: float) -> list[Any]:
 def cell_markers(cell: Cell) -> list[Marker]:
     pose, focal, center_x, center_y = observation_pinhole(cell.camera)
     square = ((0, 0), (SIZE, 0), (SIZE, SIZE), (0, SIZE))
-    far = [pose @ [FRUSTUM_DEPTH * (x - center_x) / focal, FRUSTUM_DEPTH * (y - center_y) / focal, FRUSTUM_DEPTH, 1] for x, y in square]
+    far = [
+        pose @ [FRUSTUM_DEPTH * (x - center_x) / focal, FRUSTUM_DEPTH * (y - center_y) / focal, FRUSTUM_DEPTH, 1]
+        for x, y in square
+    ]
     frustum = [end for index in range(4) for end in (pose[:, 3], far[index], far[index], far[index - 1])]
     space, area, height = cell.workspace, cell.object.area, cell.table.height
-    table_size, table_center = (np.ptp(space.x), np.ptp(space.y), 0.02), (np.mean(space.x), np.mean(space.y), height - 0.011)
+    table_size, table_center = (
+        (np.ptp(space.x), np.ptp(space.y), 0.02),
+        (np.mean(space.x), np.mean(space.y), height - 0.011),
+    )
     return [
         _marker("table", Marker.CUBE, table_size, (0.55, 0.42, 0.3, 1), table_center),
         _lines("area", _edges(Box(x=area.x, y=area.y, z=(height, height)), height), (1, 1, 1, 0.5)),
         _lines("workspace", _edges(space, height), (0.3, 0.8, 0.4, 0.7)),
         _lines("camera", frustum, (0.4, 0.7, 1, 1)),
-        *(_lines("keep_out", _edges(box, height), (1, 0.2, 0.2, 1), id=index) for index, box in enumerate(cell.keep_out)),
+        *(
+            _lines("keep_out", _edges(box, height), (1, 0.2, 0.2, 1), id=index)
+            for index, box in enumerate(cell.keep_out)
+        ),
     ]
 
 
@@ -70,7 +81,9 @@ class Visualizer(Node):
         self._outcomes: deque[bool] = deque(maxlen=RECENT_EPISODES)
         self._markers = self.create_publisher(MarkerArray, "markers/episode", 1)
         self._chart = self.create_publisher(Image, "q_values", 1)
-        self.create_publisher(MarkerArray, "markers/cell", LATCHED).publish(MarkerArray(markers=cell_markers(self._cell)))
+        self.create_publisher(MarkerArray, "markers/cell", LATCHED).publish(
+            MarkerArray(markers=cell_markers(self._cell))
+        )
         self.create_subscription(PoseStamped, "object/pose", lambda message: setattr(self, "_object", message), 1)
         self.create_subscription(Decision, "decision", lambda message: setattr(self, "_decision", message), 1)
         self.create_subscription(TimeStep, "time_step", self._on_time_step, 20)
@@ -87,7 +100,9 @@ class Visualizer(Node):
 
     def _publish(self) -> None:
         size, shade = self._cell.object.size, self._cell.object.shade
-        markers = [_marker("score", Marker.TEXT_VIEW_FACING, (0, 0, 0.04), (1, 1, 1, 1), (0.3, 0.1, 0.5), text=self._caption)]
+        markers = [
+            _marker("score", Marker.TEXT_VIEW_FACING, (0, 0, 0.04), (1, 1, 1, 1), (0.3, 0.1, 0.5), text=self._caption)
+        ]
         if self._object:
             markers.append(_marker("cube", Marker.CUBE, size, (shade, shade, shade, 1), pose=self._object.pose))
         if self._decision:

@@ -9,7 +9,6 @@ from typing import Any, Protocol
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
-from mico_interfaces.srv import PlaceObject
 from rosgraph_msgs.msg import Clock
 from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Header
@@ -17,9 +16,17 @@ from trajectory_msgs.msg import JointTrajectory
 
 from mico_description.arm import JOINTS
 from mico_description.vectors import Array
-from mico_nodes.messages import CAMERA_FRAME, WORLD_FRAME, from_seconds, image_message, pose_array, pose_message, seconds
+from mico_interfaces.srv import PlaceObject
+from mico_nodes.messages import (
+    CAMERA_FRAME,
+    WORLD_FRAME,
+    from_seconds,
+    image_message,
+    pose_array,
+    pose_message,
+    seconds,
+)
 from mico_nodes.node import Node
-
 
 
 class Simulator(Protocol):
@@ -43,6 +50,7 @@ class Backend(Node):
         self._real_time = self.parameter("real_time", "Move at the real arm's speed, publishing every frame")
         self._simulator = self.make_simulator()
         self._ticks = 1  # a stamp of zero would mean "none"
+        self._due = 0.0  # when the next tick is, on the steady clock
         self._targets = self._simulator.positions()
         self._courses: dict[int, tuple[Array, Array]] = {}  # a moving joint's times and positions
         self._joint_states = self.create_publisher(JointState, "joint_states", 5)
@@ -77,17 +85,17 @@ class Backend(Node):
         response.success = bool(np.isfinite(pose).all() and abs(np.linalg.norm(pose[3:]) - 1) < 1e-3)
         if response.success:
             self._simulator.place_object(pose, request.appearance)
+            self._due = 0.0
         return response
 
     def work(self) -> None:
-        due = time.monotonic()
         while True:
             hurrying = bool(self._courses) and not self._real_time
-            self.spin(0.0 if hurrying else max(due - time.monotonic(), 0.0))
-            if (self._courses and not self._real_time) or time.monotonic() >= due:
+            self.spin(0.0 if hurrying else max(self._due - time.monotonic(), 0.0))
+            if (self._courses and not self._real_time) or time.monotonic() >= self._due:
                 started = time.monotonic()
                 self._tick()
-                due = (started if self._real_time else time.monotonic()) + self._simulator.tick_seconds
+                self._due = (started if self._real_time else time.monotonic()) + self._simulator.tick_seconds
 
     def _tick(self) -> None:
         self._ticks += 1

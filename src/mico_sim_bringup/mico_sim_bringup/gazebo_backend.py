@@ -1,13 +1,16 @@
 """The back end on a Gazebo server inside this process, for machines without ros_gz and ros2_control."""
 
 import os
-import threading
+import queue
+import time
+from contextlib import suppress
 from typing import Any
 
 import gz.math
 import gz.sim
 import gz.transport
 import numpy as np
+from gz.msgs.boolean_pb2 import Boolean
 from gz.msgs.image_pb2 import Image
 
 from mico_description.arm import JOINT_SPEED, JOINTS
@@ -20,7 +23,7 @@ from mico_sim_bringup.backend import Backend
 
 STEPS_PER_TICK = round(world.FRAME_PERIOD / world.PHYSICS_STEP)
 MAX_SPEED = 0.95 * JOINT_SPEED  # commanded at its velocity limit, a joint runs away under DART
-FRAME_TIMEOUT = 20.0  # s
+FRAME_TIMEOUT, TRIGGER_DELIVERY = 60.0, 2e-4  # s
 
 
 class GazeboSimulator:
@@ -31,25 +34,15 @@ class GazeboSimulator:
         self._targets = np.array([*np.radians(cell.start.joints_deg), FINGER_OPEN, FINGER_OPEN])
         self._joints: list[Any] = []
         self._steps_left, self._time, self._pending_pose = 1, 0.0, None
-        self._image: Any = None
-        self._new_image = threading.Condition()
+        self._images: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._transport = gz.transport.Node()
-        self._transport.subscribe(Image, world.IMAGE_TOPIC, self._on_image)
+        self._transport.subscribe(Image, world.IMAGE_TOPIC, self._images.put)
+        self._trigger = self._transport.advertise(world.TRIGGER_TOPIC, Boolean)
         self._fixture = gz.sim.TestFixture(world_file)
         self._fixture.on_pre_update(self._before_physics)
         self._fixture.finalize()
-        self._fixture.server().run(True, STEPS_PER_TICK, False)
-        for _ in range(100):  # the renderer starts on a thread of its own
-            self.tick(self._targets)
-            with self._new_image:
-                if self._new_image.wait_for(lambda: self._image is not None, 0.2):
-                    return
-        raise GraphError("Gazebo's camera gave no image")
-
-    def _on_image(self, image: Any) -> None:
-        with self._new_image:
-            self._image = image
-            self._new_image.notify()
+        self.tick(self._targets)
+        self.frame()  # the renderer takes seconds to start
 
     def _before_physics(self, info: Any, entities: Any) -> None:
         self._time = info.sim_time.total_seconds()
@@ -87,13 +80,19 @@ class GazeboSimulator:
         return np.array([pose.x(), pose.y(), pose.z(), turn.w(), turn.x(), turn.y(), turn.z()])
 
     def frame(self) -> Array:
-        def current() -> bool:
-            return bool(self._image.header.stamp.sec + 1e-9 * self._image.header.stamp.nsec > self._time - 1e-6)
-
-        with self._new_image:
-            if not self._new_image.wait_for(current, FRAME_TIMEOUT):
-                raise GraphError("Gazebo's camera stopped giving images")
-            return np.frombuffer(self._image.data, np.uint8).reshape(self._image.height, self._image.width, 3)
+        """Gazebo renders after the physics step that follows a trigger. A trigger that comes too late is repeated."""
+        after, deadline = self._time, time.monotonic() + FRAME_TIMEOUT
+        while time.monotonic() < deadline:
+            self._trigger.publish(Boolean(data=True))
+            time.sleep(TRIGGER_DELIVERY)
+            self._fixture.server().run(True, 1, False)
+            with suppress(queue.Empty):
+                while (
+                    image := self._images.get(timeout=0.1)
+                ).header.stamp.sec + 1e-9 * image.header.stamp.nsec <= after:
+                    pass
+                return np.frombuffer(image.data, np.uint8).reshape(image.height, image.width, 3)
+        raise GraphError("Gazebo's camera gives no image")
 
     def place_object(self, pose: Array, appearance: int) -> None:
         self._pending_pose = pose.tolist()

@@ -48,5 +48,8 @@ def write_decimated(source: Path, folder: Path) -> None:
         corners = decimated(_read(file))
         triangles = np.zeros(len(corners), TRIANGLE)
         normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        triangles["corners"], triangles["normal"] = corners, normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12)
+        triangles["corners"], triangles["normal"] = (
+            corners,
+            normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12),
+        )
         (folder / file.name).write_bytes(bytes(80) + len(triangles).to_bytes(4, "little") + triangles.tobytes())

@@ -19,7 +19,9 @@ class RoboxSimulator:
 
     def __init__(self, cell: Cell) -> None:
         self._robox = Robox(cell, 1)
-        self._robox.reset(0, np.radians(cell.start.joints_deg), np.array([*cell.area_center, 1, 0, 0, 0]), np.random.default_rng(0))
+        self._robox.reset(
+            0, np.radians(cell.start.joints_deg), np.array([*cell.area_center, 1, 0, 0, 0]), np.random.default_rng(0)
+        )
         pinhole = frame_pinhole(cell.camera, FRAME_WIDTH, FRAME_HEIGHT)
         self._renderer = Renderer(cell, pinhole, 1, FRAME_WIDTH, FRAME_HEIGHT)
         self._world = self._robox.worlds[0]

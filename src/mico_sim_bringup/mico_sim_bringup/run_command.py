@@ -66,7 +66,12 @@ def _parameters(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
     if arguments.backend == "gazebo":
         parameters["world"] = str(write_world(folder, run.cell, arguments.scenery or "plain", arguments.meshes))
     scoring = {name: getattr(arguments, name) for name in ("episodes", "suite", "seed", "argmax")}
-    return {**scoring, "animation": str(arguments.animation or ""), "score_file": str(folder / "score.json"), **parameters}
+    return {
+        **scoring,
+        "animation": str(arguments.animation or ""),
+        "score_file": str(folder / "score.json"),
+        **parameters,
+    }
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -83,8 +88,15 @@ def execute(arguments: argparse.Namespace) -> int:
         folder = Path(temporary)
         parameters = _parameters(arguments, folder)
         # JSON is YAML with every string quoted: ROS would read a bare `y` as true.
-        (folder / "parameters.yaml").write_text(json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False))
-        files = [word for file in (arguments.params, folder / "parameters.yaml") if file for word in ("--params-file", str(file))]
+        (folder / "parameters.yaml").write_text(
+            json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False)
+        )
+        files = [
+            word
+            for file in (arguments.params, folder / "parameters.yaml")
+            if file
+            for word in ("--params-file", str(file))
+        ]
         ros_arguments = [*files, "-r", f"__ns:={namespace}", "--disable-external-lib-logs"]
         processes = Processes(folder)
         try:

@@ -17,7 +17,7 @@ from mico_env.cell import Cell
 from mico_sim_bringup.meshes import write_decimated
 
 NAME, ARM, CUBE = "mico", "arm", "cube"
-IMAGE_TOPIC, CUBE_TOPIC = "/camera/image", f"/model/{CUBE}/pose"
+IMAGE_TOPIC, TRIGGER_TOPIC, CUBE_TOPIC = "/camera/image", "/camera/trigger", f"/model/{CUBE}/pose"
 PHYSICS_STEP, FRAME_PERIOD = 0.004, 0.04  # s
 FRAME_WIDTH, FRAME_HEIGHT = 320, 240
 
@@ -58,7 +58,7 @@ def _write_wood(path: Path) -> Path:
     return path
 
 
-def _camera(cell: Cell, scenery: Scenery) -> str:
+def _camera(cell: Cell, scenery: Scenery, triggered: bool) -> str:
     pinhole = frame_pinhole(cell.camera, FRAME_WIDTH, FRAME_HEIGHT)
     position = pinhole.pose @ [*scenery.camera_shift, 1]
     right, down, forward = (pinhole.pose[:, :3] @ rotation(*np.radians(scenery.camera_turn_deg))).T
@@ -70,8 +70,9 @@ def _camera(cell: Cell, scenery: Scenery) -> str:
         roll, yaw = math.atan2(left[2], up[2]), math.atan2(forward[1], forward[0])
     return f"""<model name="camera"><static>true</static><pose>{_words([*position, roll, pitch, yaw])}</pose>
       <link name="camera"><sensor name="camera" type="camera">
-        <topic>{IMAGE_TOPIC}</topic><update_rate>{1 / FRAME_PERIOD}</update_rate><always_on>true</always_on>
+        <topic>{IMAGE_TOPIC}</topic><update_rate>{0 if triggered else 1 / FRAME_PERIOD}</update_rate><always_on>true</always_on>
         <camera>
+          <triggered>{str(triggered).lower()}</triggered><trigger_topic>{TRIGGER_TOPIC}</trigger_topic>
           <horizontal_fov>{2 * math.atan(FRAME_WIDTH / 2 / pinhole.focal)}</horizontal_fov>
           <image><width>{FRAME_WIDTH}</width><height>{FRAME_HEIGHT}</height><anti_aliasing>0</anti_aliasing></image>
           <clip><near>0.05</near><far>10</far></clip>
@@ -110,19 +111,27 @@ def _write_arm(folder: Path, meshes: Path | None, control: dict[str, str]) -> Pa
     return folder / "arm.urdf"
 
 
-def write_world(
-    folder: Path, cell: Cell, scenery_name: str, meshes: Path | None, real_time: bool = False, **control: str
-) -> Path:
-    """Write the world and what it refers to into `folder`. `control` holds the xacro's ros2_control arguments."""
+def write_world(folder: Path, cell: Cell, scenery_name: str, meshes: Path | None, **control: str) -> Path:
+    """Write the world and what it refers to into `folder`.
+
+    With `control`, the xacro's ros2_control arguments, it runs in real time and its camera streams.
+    Without, it is stepped from outside and its camera waits to be triggered.
+    """
     scenery = SCENERIES[scenery_name]
     surface = _material("1 1 1", _write_wood(folder / "wood.png")) if scenery.wooden else _material("0.16 0.17 0.18")
-    systems = {"physics": "Physics", "user-commands": "UserCommands", "scene-broadcaster": "SceneBroadcaster"} if control else {"physics": "Physics"}
-    plugins = "".join(f'<plugin filename="gz-sim-{file}-system" name="gz::sim::systems::{name}"/>' for file, name in systems.items())
+    systems = (
+        {"physics": "Physics", "user-commands": "UserCommands", "scene-broadcaster": "SceneBroadcaster"}
+        if control
+        else {"physics": "Physics"}
+    )
+    plugins = "".join(
+        f'<plugin filename="gz-sim-{file}-system" name="gz::sim::systems::{name}"/>' for file, name in systems.items()
+    )
     path = folder / "world.sdf"
     path.write_text(
         f"""<sdf version="1.9"><world name="{NAME}">
     <physics name="physics" type="dart">
-      <max_step_size>{PHYSICS_STEP}</max_step_size><real_time_factor>{int(real_time)}</real_time_factor>
+      <max_step_size>{PHYSICS_STEP}</max_step_size><real_time_factor>{int(bool(control))}</real_time_factor>
     </physics>
     {plugins}
     <plugin filename="gz-sim-sensors-system" name="gz::sim::systems::Sensors"><render_engine>ogre2</render_engine></plugin>
@@ -138,7 +147,7 @@ def write_world(
       <visual name="table"><pose>0 0 -0.02 0 0 0</pose>{_box("1.6 1.3 0.04")}{surface}</visual>
     </link></model>
     {_cube(cell)}
-    {_camera(cell, scenery)}
+    {_camera(cell, scenery, triggered=not control)}
     <include><name>{ARM}</name><uri>{escape(str(_write_arm(folder, meshes, control)))}</uri></include>
   </world></sdf>
 """,

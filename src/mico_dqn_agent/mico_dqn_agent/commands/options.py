@@ -32,7 +32,9 @@ def add_scoring(parser: argparse.ArgumentParser, episodes: int) -> None:
 
     parser.add_argument("run", nargs="?", metavar="RUN", help="a run folder (default: the shipped policy)")
     parser.add_argument("--suite", choices=SUITES, default=SUITES[0], help="default: %(default)s")
-    parser.add_argument("--episodes", type=whole_number(1, 100_000), default=episodes, metavar="N", help="default: %(default)s")
+    parser.add_argument(
+        "--episodes", type=whole_number(1, 100_000), default=episodes, metavar="N", help="default: %(default)s"
+    )
     parser.add_argument("--seed", type=SEED, default=0, metavar="N", help="default: %(default)s")
     parser.add_argument("--argmax", action="store_true", help="turn the policy's rule against oscillation off")
     parser.add_argument("--json", action="store_true", help="print the score as one JSON object")

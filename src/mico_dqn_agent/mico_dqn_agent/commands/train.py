@@ -23,13 +23,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     stop = parser.add_mutually_exclusive_group()
     stop.add_argument("--seconds", type=options.seconds, metavar="S", help="stop this long after the command starts")
     stop.add_argument(
-        "--steps", type=options.whole_number(1, 10**12), metavar="N", help=f"stop at this total (default: {DEFAULT_STEPS})"
+        "--steps",
+        type=options.whole_number(1, 10**12),
+        metavar="N",
+        help=f"stop at this total (default: {DEFAULT_STEPS})",
     )
     parser.add_argument("--resume", action="store_true", help="continue RUN from its checkpoint")
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: the best present")
     fields = parser.add_argument_group("recipe fields")
     for name, field in Recipe.model_fields.items():
-        fields.add_argument("--" + name.replace("_", "-"), metavar="X", help=f"{field.description} (default: {field.default})")
+        fields.add_argument(
+            "--" + name.replace("_", "-"), metavar="X", help=f"{field.description} (default: {field.default})"
+        )
 
 
 def execute(arguments: argparse.Namespace) -> int:
@@ -47,16 +52,26 @@ def execute(arguments: argparse.Namespace) -> int:
     with deferred_interrupt() as interrupt, training(run, arguments.resume, budget, arguments.device) as sitting:
 
         def position() -> float:
-            return min(time.monotonic() - budget.started, budget.seconds) if arguments.seconds else min(sitting.trainer.steps, steps)
+            return (
+                min(time.monotonic() - budget.started, budget.seconds)
+                if arguments.seconds
+                else min(sitting.trainer.steps, steps)
+            )
 
         layout = "{percentage:3.0f}% |{bar}| {remaining} left{postfix}"
         interval = 0.5 if sys.stderr.isatty() else 10
         with tqdm(total=arguments.seconds or steps, initial=position(), bar_format=layout, mininterval=interval) as bar:
             while not (sitting.finished or interrupt.is_set()):
                 sitting.advance()
-                bar.set_postfix_str(f"{sitting.trainer.steps:,} steps, success {sitting.success_rate:.0%}", refresh=False)
+                bar.set_postfix_str(
+                    f"{sitting.trainer.steps:,} steps, success {sitting.success_rate:.0%}", refresh=False
+                )
                 bar.update(position() - bar.n)
     folder = shlex.quote(str(run.folder))
-    advice = f"Continue with: mico train --out {folder} --resume" if interrupt.is_set() else f"Score it with: mico eval {folder}"
+    advice = (
+        f"Continue with: mico train --out {folder} --resume"
+        if interrupt.is_set()
+        else f"Score it with: mico eval {folder}"
+    )
     print(f"Saved {sitting.trainer.steps:,} steps. {advice}")
     return INTERRUPTED if interrupt.is_set() else 0

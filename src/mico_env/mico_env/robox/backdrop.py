@@ -40,7 +40,11 @@ def _paint_walls(canvas: Array, pinhole: Pinhole, look: Any, texture: Array, blu
         if patch[2] < 0.6:
             sine, cosine = math.sin(math.pi * patch[4]), math.cos(math.pi * patch[4])
             long, short = 0.4 * patch[2] * height, 0.12 * patch[3] * height
-            center, a, b = (patch[0] * width, patch[1] * height), (long * cosine, long * sine), (-short * sine, short * cosine)
+            center, a, b = (
+                (patch[0] * width, patch[1] * height),
+                (long * cosine, long * sine),
+                (-short * sine, short * cosine),
+            )
             paint(canvas, center, a, b, (0.0, 0.0), False, patch[5], 0.0, blur)
 
 
@@ -61,7 +65,11 @@ def paint_backdrop(
     low_u, high_u = f32(-look.table_edges[0] - table[3]), f32(look.table_edges[1] + table[3])
     low_v, high_v = f32(-look.table_edges[2] - table[3]), f32(look.table_edges[3] + table[3])
     texels_u, texels_v = f32(math.exp(look.table_grain_scale[0])), f32(math.exp(look.table_grain_scale[1]))
-    grain, base, phase = f32(max(look.table_grain, 0.0) * min(shade, look.table_contrast)), f32(shade), f32(4096 + look.seed % 239)
+    grain, base, phase = (
+        f32(max(look.table_grain, 0.0) * min(shade, look.table_contrast)),
+        f32(shade),
+        f32(4096 + look.seed % 239),
+    )
     sharpness = f32(0.5 * pinhole.focal / blur)
     for y in range(height):
         drop = (y + 0.5 - pinhole.center_y) / pinhole.focal

@@ -80,7 +80,9 @@ def _paint_solid(
 
 
 @compiled
-def _paint_cube(canvas: Array, pinhole: Pinhole, cube: Solid, light: Vector, look: Any, scene: Scene, blur: float) -> None:
+def _paint_cube(
+    canvas: Array, pinhole: Pinhole, cube: Solid, light: Vector, look: Any, scene: Scene, blur: float
+) -> None:
     axes, to_camera = cube[1:], subtract(column(pinhole.pose, 3), cube[0])
     for face in range(3):
         normal = scale(axes[face], math.copysign(1.0, dot(axes[face], to_camera)))
@@ -103,7 +105,9 @@ def _shadow_of(solid: Solid, light: Vector, table_height: float) -> Solid:
 
 
 @compiled
-def _paint_world(canvas: Array, backdrop: Array, pinhole: Pinhole, scene: Scene, world: Any, look: Any, blur: float) -> None:
+def _paint_world(
+    canvas: Array, backdrop: Array, pinhole: Pinhole, scene: Scene, world: Any, look: Any, blur: float
+) -> None:
     shapes = shape_poses(body_poses(world.joints, world.fingers[0], world.fingers[1]))
     cube = _cube(world.object_pose, scene.object_size)
     flat = math.cos(look.light_elevation)
@@ -148,7 +152,14 @@ def _expose(canvas: Array, noise: Array, look: Any, image: Array) -> None:
 
 @compiled
 def _render(
-    nominal: Pinhole, scene: Scene, worlds: Array, looks: Array, painted: Array, backdrops: Array, images: Array, keypoints: Array
+    nominal: Pinhole,
+    scene: Scene,
+    worlds: Array,
+    looks: Array,
+    painted: Array,
+    backdrops: Array,
+    images: Array,
+    keypoints: Array,
 ) -> None:
     canvas = np.empty(images.shape[1:], np.float32)
     for index in range(len(worlds)):
