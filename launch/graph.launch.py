@@ -3,10 +3,10 @@
 import json
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction, Shutdown
+from launch.actions import DeclareLaunchArgument, OpaqueFunction
 from launch_ros.actions import Node
 
-from mico_nodes.launching import node_parameters
+from mico_nodes.launching import essential, node_parameters
 from mico_nodes.session import node_names
 
 
@@ -18,8 +18,7 @@ def nodes(context: LaunchContext) -> list[Node]:
             executable=name,
             parameters=node_parameters(context, settings),
             remappings=[("/clock", context.launch_configurations["clock"])],
-            output="screen",
-            on_exit=Shutdown(reason=f"{name} exited"),
+            **essential(name),
         )
         for name in node_names(settings)
     ]

@@ -10,6 +10,7 @@
   <exec_depend>cv_bridge</exec_depend>
   <exec_depend>diagnostic_msgs</exec_depend>
   <exec_depend>geometry_msgs</exec_depend>
+  <exec_depend>launch_ros</exec_depend>
   <exec_depend>mico_dqn_agent</exec_depend>
   <exec_depend>mico_interfaces</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
@@ -18,6 +19,7 @@
   <exec_depend>std_msgs</exec_depend>
   <exec_depend>std_srvs</exec_depend>
   <exec_depend>trajectory_msgs</exec_depend>
+  <exec_depend>unique_identifier_msgs</exec_depend>
   <exec_depend>visualization_msgs</exec_depend>
 
   <export>

@@ -39,7 +39,7 @@ def _origin(element: ElementTree.Element) -> Array:
 
 def _half_size(geometry: ElementTree.Element) -> Array:
     if geometry.tag == "box":
-        return np.array(geometry.attrib["size"].split(), float) / 2
+        return np.array([float(size) / 2 for size in geometry.attrib["size"].split()])
     radius = float(geometry.attrib["radius"])
     return np.array([radius, radius, float(geometry.attrib["length"]) / 2])
 

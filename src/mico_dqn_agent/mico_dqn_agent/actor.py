@@ -20,8 +20,8 @@ OPEN_HAND_REACH = 0.14  # m from the grasp point, within which a cube could land
 class Actor:
     """Its whole state is that of `env`, and the last row of the replay."""
 
-    def __init__(self, run: Run, head: Head, experience: Experience) -> None:
-        self.env = LiftVectorEnv(run.recipe.worlds, run.cell)
+    def __init__(self, run: Run, head: Head, experience: Experience, threads: int) -> None:
+        self.env = LiftVectorEnv(run.recipe.worlds, run.cell, threads=threads)
         self._recipe, self._experience = run.recipe, experience
         self._greedy = Replayed(lambda inputs: head(inputs)[0].argmax(1))
         self._record(self.env.reset(seed=run.seed)[0], *np.zeros((3, run.recipe.worlds)))
@@ -54,7 +54,7 @@ class Actor:
         chosen[random] = rng.integers(actions.COUNT, size=random.sum())
         if recipe.look_steps:  # the network has no memory, so each new look is a new example for the eye
             redraw_looks(self.env.robox.looks, rng.random(count) * recipe.look_steps < 1, rng)
-        for world in np.flatnonzero(rng.random(count) < recipe.knock_rate):
+        for world in np.flatnonzero(rng.random(count) < recipe.knock_rate).tolist():
             self._knock(world, rng)
         observation, reward, succeeded, timed_out, _ = self.env.step(chosen)
         self._record(observation, chosen, reward, SUCCEEDED * succeeded + TIMED_OUT * timed_out)

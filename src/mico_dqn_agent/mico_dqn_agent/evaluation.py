@@ -8,6 +8,7 @@ import numpy as np
 
 from mico_description.vectors import Array
 from mico_dqn_agent.policy import Policy
+from mico_dqn_agent.revisits import Revisits
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.score import score
 from mico_env.lift_env import LiftVectorEnv
@@ -21,10 +22,10 @@ def discounted_returns(rewards: Array, discount: float) -> Array:
 
 
 def evaluate(run: Run, policy: Policy | None, suite: str, episodes: int, seed: int) -> dict[str, Any]:
-    """With no `policy`, the oracle acts. `value_correlation` compares each chosen Q-value with the return that followed."""
+    """With no `policy`, the oracle acts. `value_correlation` is between each chosen Q-value and its return."""
     env = LiftVectorEnv(min(episodes, WORLDS), run.cell, suite, held_out=True)
     observation, _ = env.reset(seed=seed)
-    memories = defaultdict(policy.new_memory) if policy else {}
+    memories: dict[int, Revisits] = defaultdict(policy.new_memory) if policy else {}
     traces: dict[int, list[tuple[float, float]]] = defaultdict(list)  # each step's value and reward
     successes: dict[int, bool] = {}
     steps, pairs = [], []

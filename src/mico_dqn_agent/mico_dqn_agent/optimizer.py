@@ -16,7 +16,7 @@ NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # coefficients by Keller Jordan et al.
 
 def _orthogonalised(matrix: Tensor) -> Tensor:
     if len(matrix) > matrix.shape[1]:
-        return _orthogonalised(matrix.T).T * (len(matrix) / matrix.shape[1]) ** 0.5
+        return _orthogonalised(matrix.T).T * math.sqrt(len(matrix) / matrix.shape[1])
     a, b, c = NEWTON_SCHULZ
     matrix = matrix / (matrix.norm() + 1e-9)
     for _ in range(4):
@@ -58,7 +58,7 @@ class Optimizer:
         for other, step in zip(
             self._others, (self.rate * mean / (square.sqrt() + 1e-8)).split(self._sizes), strict=True
         ):
-            other -= step.view(other.shape)
+            other.sub_(step.view(other.shape))
 
     def tensors(self, prefix: str) -> dict[str, Tensor]:
         momenta = {f"{prefix}momentum.{index}": momentum for index, momentum in enumerate(self._momenta)}

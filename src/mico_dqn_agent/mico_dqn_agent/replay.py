@@ -96,7 +96,9 @@ class Replay:
         return torch.from_numpy(indices).to(self.device)
 
     def _take(self, name: str, indices: Tensor) -> Tensor:
-        return self.columns[name].flatten(0, 1).index_select(0, indices.flatten()).unflatten(0, indices.shape)
+        return (
+            self.columns[name].flatten(0, 1).index_select(0, indices.flatten()).view(*indices.shape, *FIELDS[name][1])
+        )
 
     def sample_images(self, rng: np.random.Generator, count: int) -> Images:
         indices = self._draw(rng, count, 0)[:, 0]

@@ -27,27 +27,32 @@ GRAPH_MINIMUM = 64  # steps from the graph before any is sampled
 ROUND_STREAM = 2  # after the episodes' two streams of random numbers
 
 
-def _prepare_thread() -> None:
-    torch.set_num_threads(min(max(len(os.sched_getaffinity(0)) // 3, 1), 4))
-    torch.set_flush_denormal(True)
+def _threads_per_task() -> int:
+    """The eye, the head and the actor share the cores."""
+    return min(max(len(os.sched_getaffinity(0)) // 3, 1), 4)
+
+
+def _prepare_learning_thread() -> None:
+    torch.set_num_threads(_threads_per_task())
+    torch.set_flush_denormal(True)  # tiny gradients would take the processor's slow path
 
 
 class Trainer:
     """`graph` takes time steps from the ROS graph. Without `use_robox`, they are all there is to learn from."""
 
     def __init__(self, run: Run, device: torch.device, use_robox: bool = True) -> None:
-        _prepare_thread()
+        torch.set_num_threads(_threads_per_task())
         recipe = run.recipe
         self.run, self.use_robox = run, use_robox
         self.dqn = Dqn(recipe, run.seed, device)
         self.robox = Experience(run.cell, self.dqn.target.eye, Replay(recipe.replay_size, recipe.worlds, device))
         self.graph = Experience(run.cell, self.dqn.target.eye, Replay(min(recipe.replay_size, 32_768), 1, device))
         self.rounds, self.seconds = 0, 0.0
-        self._actor = Actor(run, self.dqn.target.head, self.robox)
+        self._actor = Actor(run, self.dqn.target.head, self.robox, _threads_per_task())
         self._checkpoint = Checkpoint(
             run.folder / "checkpoint", {"robox": self.robox.replay, "graph": self.graph.replay}
         )
-        self._threads = ThreadPoolExecutor(2, "learner", _prepare_thread)
+        self._threads = ThreadPoolExecutor(2, "learner", _prepare_learning_thread)
 
     @property
     def steps(self) -> int:

@@ -42,6 +42,7 @@ class LiftVectorEnv(VectorEnv[Observation, Array, Array]):
         held_out: bool = False,
         max_episode_steps: int = lift.MAX_STEPS,
         render_mode: str | None = None,
+        threads: int = 1,
     ) -> None:
         self.cell = cell if isinstance(cell, Cell) else load_cell(cell)
         self.num_envs, self.render_mode = num_envs, render_mode
@@ -53,12 +54,13 @@ class LiftVectorEnv(VectorEnv[Observation, Array, Array]):
         )
         self.action_space = batch_space(self.single_action_space, num_envs)
         self.observation_space = batch_space(self.single_observation_space, num_envs)
-        self.robox = Robox(self.cell, num_envs)
+        self.robox = Robox(self.cell, num_envs, threads)
         self.episodes = np.zeros(num_envs, EPISODE)
         self.keypoints = np.zeros((num_envs, 4), np.float32)  # true pixels of the cube and the hand: for teaching only
         self._suite, self._held_out, self._max_steps = suite, held_out, max_episode_steps
         self._seed, self._oracle = 0, Oracle(self.cell)
-        self._renderer = Renderer(self.cell, observation_pinhole(self.cell.camera), num_envs)
+        pinhole = observation_pinhole(self.cell.camera)
+        self._renderers = [Renderer(self.cell, pinhole, part.stop - part.start) for part in self.robox.shards.slices]
         self._viewer: Renderer | None = None
 
     @property
@@ -94,7 +96,7 @@ class LiftVectorEnv(VectorEnv[Observation, Array, Array]):
         episodes["steps"] += 1
         self._start(restarting.nonzero()[0])
         progress, lifted = self._measure()
-        for index in lifted.nonzero()[0]:
+        for index in lifted.nonzero()[0].tolist():
             self.robox.wait(index, lift.HOLD_SECONDS)
         progress, still_lifted = self._measure() if lifted.any() else (progress, lifted)
         success = lifted & still_lifted
@@ -104,8 +106,9 @@ class LiftVectorEnv(VectorEnv[Observation, Array, Array]):
         return self.observe(), rewards, success, truncated, {}
 
     def observe(self) -> Observation:
-        worlds = self.robox.worlds
-        images, self.keypoints = self._renderer.render(worlds, self.robox.looks)
+        worlds, looks = self.robox.worlds, self.robox.looks
+        parts = self.robox.shards.map(lambda shard, part: self._renderers[shard].render(worlds[part], looks[part]))
+        images, self.keypoints = map(np.concatenate, zip(*parts, strict=True))
         return {
             "image": images[..., None],
             "joints": worlds["joints"].astype(np.float32),

@@ -13,7 +13,6 @@ def q_chart(decision: Decision, width: int, height: int) -> Image.Image:
     """A bar and a figure for each action's value, the chosen one in orange."""
     chart = Image.new("RGB", (width, height), BACKGROUND)
     draw, row = ImageDraw.Draw(chart), height / actions.COUNT
-    draw.fontmode = "1"
     for action, (name, value) in enumerate(zip(actions.NAMES, decision.q_values, strict=True)):
         length = (width - 76) * max(1 - (max(decision.q_values) - value) / SHOWN_RANGE, 0.02)
         colour, middle = CHOSEN if action == decision.action else BAR, (action + 0.5) * row

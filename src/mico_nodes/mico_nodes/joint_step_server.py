@@ -43,7 +43,7 @@ class JointStepServer(Node):
         self._speed = self.parameter("speed", "Share of each joint's top speed, above 0 and at most 1")
         self._max_step = math.radians(self.parameter("max_step_deg", "The largest increment in a JointStep"))
         self._tolerance = math.radians(self.parameter("tolerance_deg", "How near its target a joint has arrived"))
-        self._settle_time = self.parameter("settle_time", "How late a motion may be before it fails as stalled")
+        self._settle_time = self.parameter("settle_time", "How long a late motion may make no headway before it fails")
         if not 0 < self._speed <= 1:
             raise GraphError(f"speed must be above 0 and at most 1, got {self._speed}")
         self._positions: Array | None = None  # of all eight joints
@@ -102,7 +102,7 @@ class JointStepServer(Node):
         if self._active is None:
             return
         (goal, motion), now = self._active, seconds(self._stamp)
-        lag, fingers_at_rest = motion.lag(self._measured()), motion.fingers_at_rest(positions[6:], now)
+        lag, fingers_at_rest = motion.lag(self._measured(), now), motion.fingers_at_rest(positions[6:], now)
         overdue = now > motion.due + self._settle_time
         if goal.is_cancel_requested:
             self._halt("cancelled")

@@ -5,6 +5,7 @@ from typing import Any
 
 import yaml
 from launch import LaunchContext
+from launch.actions import Shutdown
 from launch_ros.parameter_descriptions import ParameterValue
 
 from mico_env.settings import InputError
@@ -19,6 +20,19 @@ def argument(context: LaunchContext, name: str, kind: type = str) -> Any:
         return kind(text) if text else None
     except ValueError:
         raise InputError(f"{name}:={text} is not a {'whole ' * (kind is int)}number") from None
+
+
+def essential(name: str, may_finish: bool = False) -> dict[str, Any]:
+    """Options for a process that the launch cannot go on without. If it fails, the launch exits non-zero."""
+
+    def on_exit(event: Any, context: LaunchContext) -> Shutdown | None:
+        if context.is_shutdown:
+            return None
+        if event.returncode:
+            raise InputError(f"{name} died with exit code {event.returncode}")
+        return None if may_finish else Shutdown(reason=f"{name} has finished")
+
+    return {"output": "screen", "on_exit": on_exit, "sigterm_timeout": "30"}  # time to save a checkpoint
 
 
 def node_parameters(context: LaunchContext, settings: dict[str, Any]) -> list[Any]:

@@ -1,6 +1,5 @@
 """Trains on Robox and on every step of the graph, and tells the policy node when there are new weights."""
 
-import os
 import time
 from collections import deque
 from pathlib import Path
@@ -41,13 +40,12 @@ class Learner(Node):
         self._inbox: deque[TimeStep] = deque()
         self._expected = (0, 0)  # the episode and step that would follow the last one stored
         self._progress = self.create_publisher(Progress, "progress", LATCHED)
-        self.create_subscription(TimeStep, "time_step", self._inbox.append, BACKLOG)
+        self.create_subscription(TimeStep, "time_step", lambda step: self._inbox.append(step), BACKLOG)
 
     def health(self) -> tuple[bool, str]:
         return True, self._status
 
     def work(self) -> None:
-        os.nice(10)  # the graph's nodes and the simulator come first
         with training(self._run, self._resume, self._budget, use_robox=not self._graph_only) as sitting:
             self._train(sitting)
         self.get_logger().info(f"saved {sitting.trainer.steps:,} steps in {self._run.folder}")

@@ -4,7 +4,6 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -84,12 +83,18 @@ class Node(rclpy.node.Node):
 
     def drain(self, timeout: float) -> None:
         """Run callbacks until none is ready, waiting up to `timeout` for the first."""
-        with suppress(TimeoutException):
-            for _ in range(MAX_DRAINED):
+        misses = 0  # with no time to wait, the executor also times out between two messages of one topic
+        for _ in range(MAX_DRAINED):
+            try:
                 handler, _, _ = self._spinner.wait_for_ready_callbacks(timeout)
+            except TimeoutException:
+                if (misses := misses + 1) == 2:
+                    return
+            else:
                 handler()
                 handler.result()  # raises what the callback raised
-                timeout = 0.0
+                misses = 0
+            timeout = 0.0
 
     def wait_until(self, condition: Callable[[], object], timeout: float, what: str) -> None:
         """Spin until `condition` holds. The deadline is on the steady clock, so a stopped simulator trips it."""

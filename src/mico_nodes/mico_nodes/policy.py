@@ -1,11 +1,12 @@
 """Answers each time step with a joint step. While training, it follows the learner's weights and explores."""
 
 import math
+import uuid
 
 import numpy as np
 import torch
-from rclpy.action import ActionClient
 from std_msgs.msg import Header
+from unique_identifier_msgs.msg import UUID
 
 from mico_dqn_agent.policy import Policy
 from mico_env import actions
@@ -14,6 +15,8 @@ from mico_interfaces.action import JointStep
 from mico_interfaces.msg import Decision, Progress, TimeStep
 from mico_nodes.messages import WORLD_FRAME, observation_array, point_message
 from mico_nodes.node import LATCHED, Node, run_node
+
+SendGoal = JointStep.Impl.SendGoalService
 
 
 class PolicyNode(Node):
@@ -26,7 +29,9 @@ class PolicyNode(Node):
         self._rng = np.random.default_rng(self.parameter("seed", "Of the exploration"))
         self._epsilon: float | None = None if self._training else 0.0
         self._policy: Policy | None = None
-        self._stepper = ActionClient(self, JointStep, "joint_step")
+        # Only the action's goal service: the result comes back as the next time step, and a whole ActionClient
+        # would spend a third of this node's time unpacking status lists.
+        self._stepper = self.create_client(SendGoal, "joint_step/_action/send_goal")
         self._decisions = self.create_publisher(Decision, "decision", 1)
         if self._training:
             self.create_subscription(Progress, "progress", self._on_progress, LATCHED)
@@ -38,7 +43,7 @@ class PolicyNode(Node):
         self.wait_until(lambda: self._epsilon is not None, math.inf, "the learner")
         self._policy = Policy.load(self._run, self._argmax)
         self._policy.act_on(np.zeros((SIZE, SIZE), np.uint8), np.full(6, np.pi), False)  # compile before the first step
-        self.wait_until(self._stepper.server_is_ready, math.inf, "joint_step_server")
+        self.wait_until(self._stepper.service_is_ready, math.inf, "joint_step_server")
         self.create_subscription(TimeStep, "time_step", self._on_time_step, LATCHED)
         super().work()
 
@@ -58,7 +63,7 @@ class PolicyNode(Node):
             action = int(self._rng.integers(actions.COUNT))
         stamp = step.image.header.stamp
         goal = JointStep.Goal(increments=actions.INCREMENTS[action], gripper=int(actions.GRIPS[action]), observed=stamp)
-        self._stepper.send_goal_async(goal)  # its result comes back as the next time step
+        self._stepper.call_async(SendGoal.Request(goal_id=UUID(uuid=list(uuid.uuid4().bytes)), goal=goal))
         if self._decisions.get_subscription_count():
             decision = Decision(header=Header(stamp=stamp, frame_id=WORLD_FRAME), action=action)
             decision.q_values, decision.object_position = (

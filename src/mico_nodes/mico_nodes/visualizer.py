@@ -1,4 +1,4 @@
-"""Publishes what rviz shows beside the arm and the images: the cell, the cube, the belief, the score and the Q-values."""
+"""Publishes what rviz shows beside the arm and the images: cell, cube, belief, score and Q-values."""
 
 import itertools
 from collections import deque

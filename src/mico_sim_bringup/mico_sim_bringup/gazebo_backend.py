@@ -22,7 +22,6 @@ from mico_sim_bringup import world
 from mico_sim_bringup.backend import Backend
 
 STEPS_PER_TICK = round(world.FRAME_PERIOD / world.PHYSICS_STEP)
-MAX_SPEED = 0.95 * JOINT_SPEED  # commanded at its velocity limit, a joint runs away under DART
 FRAME_TIMEOUT, TRIGGER_DELIVERY = 60.0, 2e-4  # s
 
 
@@ -53,7 +52,7 @@ class GazeboSimulator:
             self._cube.set_world_pose_cmd(entities, gz.math.Pose3d(*self._pending_pose))
             self._pending_pose = None
         speeds = (self._targets - self.positions()) / (max(self._steps_left, 1) * world.PHYSICS_STEP)
-        for joint, speed in zip(self._joints, np.clip(speeds, -MAX_SPEED, MAX_SPEED).tolist(), strict=True):
+        for joint, speed in zip(self._joints, np.clip(speeds, -JOINT_SPEED, JOINT_SPEED).tolist(), strict=True):
             joint.set_velocity(entities, [speed])
         self._steps_left -= 1
 

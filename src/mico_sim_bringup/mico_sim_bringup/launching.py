@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from ament_index_python import get_package_share_path
 from launch import LaunchContext
-from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription, Shutdown
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, IncludeLaunchDescription
 from launch_ros.actions import Node, PushRosNamespace
 from launch_ros.parameter_descriptions import ParameterValue
 
@@ -19,7 +19,7 @@ from mico_description.urdf import robot_description
 from mico_env.actions import FINGER_OPEN
 from mico_env.cell import Cell
 from mico_env.settings import InputError
-from mico_nodes.launching import argument, node_parameters
+from mico_nodes.launching import argument, essential, node_parameters
 from mico_nodes.network import stay_on_localhost
 from mico_nodes.session import checked_namespace
 from mico_sim_bringup import world
@@ -51,10 +51,6 @@ def common_arguments() -> list[DeclareLaunchArgument]:
     ]
 
 
-def _essential(name: str) -> dict[str, Any]:
-    return {"output": "screen", "on_exit": Shutdown(reason=f"{name} exited")}
-
-
 def _gazebo(context: LaunchContext, cell: Cell, namespace: str, meshes: Path | None) -> list[Any]:
     folder = Path(tempfile.mkdtemp(prefix="mico-"))
     atexit.register(shutil.rmtree, folder)
@@ -69,7 +65,7 @@ def _gazebo(context: LaunchContext, cell: Cell, namespace: str, meshes: Path | N
         cmd=["gz", "sim", "-r", "-s", "--headless-rendering", str(world_file)],
         name="gazebo",
         additional_env={"GZ_SIM_SYSTEM_PLUGIN_PATH": plugins},
-        **_essential("Gazebo"),
+        **essential("Gazebo"),
     )
     window = [] if argument(context, "headless", bool) else [ExecuteProcess(cmd=["gz", "sim", "-g"], name="gazebo_gui")]
     return [
@@ -80,15 +76,15 @@ def _gazebo(context: LaunchContext, cell: Cell, namespace: str, meshes: Path | N
             executable="parameter_bridge",
             arguments=[f"{name}@{types}" for name, types, _ in BRIDGED],
             remappings=[(name, ours) for name, _, ours in BRIDGED],
-            **_essential("the bridge"),
+            **essential("the bridge"),
         ),
         Node(
             package="controller_manager",
             executable="spawner",
             arguments=[*CONTROLLERS, "--switch-timeout", "60", "--service-call-timeout", "60"],
-            on_exit=lambda event, _: Shutdown(reason="the controllers did not start") if event.returncode else None,
+            **essential("the controllers' spawner", may_finish=True),
         ),
-        Node(package="mico_sim_bringup", executable="ros_gz_adapter", **_essential("ros_gz_adapter")),
+        Node(package="mico_sim_bringup", executable="ros_gz_adapter", **essential("ros_gz_adapter")),
         _state_publisher(meshes, **control),
     ]
 
@@ -117,7 +113,7 @@ def simulation(context: LaunchContext, backend: str, cell: Cell, settings: dict[
     else:
         parameters = node_parameters(context, {"cell": settings["cell"], "real_time": argument(context, "rviz", bool)})
         robox = Node(
-            package="mico_sim_bringup", executable="robox_backend", parameters=parameters, **_essential("Robox")
+            package="mico_sim_bringup", executable="robox_backend", parameters=parameters, **essential("Robox")
         )
         simulator, clock = [robox, _state_publisher(meshes)], "clock"
     parts = ("graph", "rviz") if argument(context, "rviz", bool) else ("graph",)

@@ -70,7 +70,8 @@ def _camera(cell: Cell, scenery: Scenery, triggered: bool) -> str:
         roll, yaw = math.atan2(left[2], up[2]), math.atan2(forward[1], forward[0])
     return f"""<model name="camera"><static>true</static><pose>{_words([*position, roll, pitch, yaw])}</pose>
       <link name="camera"><sensor name="camera" type="camera">
-        <topic>{IMAGE_TOPIC}</topic><update_rate>{0 if triggered else 1 / FRAME_PERIOD}</update_rate><always_on>true</always_on>
+        <topic>{IMAGE_TOPIC}</topic>
+        <update_rate>{0 if triggered else 1 / FRAME_PERIOD}</update_rate><always_on>true</always_on>
         <camera>
           <triggered>{str(triggered).lower()}</triggered><trigger_topic>{TRIGGER_TOPIC}</trigger_topic>
           <horizontal_fov>{2 * math.atan(FRAME_WIDTH / 2 / pinhole.focal)}</horizontal_fov>
@@ -105,6 +106,8 @@ def _write_arm(folder: Path, meshes: Path | None, control: dict[str, str]) -> Pa
     robot = ElementTree.fromstring(robot_description(meshes=folder.as_uri() if meshes else "", **control))
     base = robot.findall(f"link[@name='{PREFIX}link_base']")[0]
     base.remove(base.findall("collision")[0])  # a raised table passes through it
+    for limit in robot.iter("limit"):  # under DART, a joint commanded past its velocity limit runs away
+        limit.set("velocity", "1000")
     for colour in robot.iter("color"):  # Gazebo's materials are linear, and a URDF's are as displayed
         colour.set("rgba", _words(np.array(colour.attrib["rgba"].split(), float) ** 1.8))
     ElementTree.ElementTree(robot).write(folder / "arm.urdf")
@@ -134,7 +137,9 @@ def write_world(folder: Path, cell: Cell, scenery_name: str, meshes: Path | None
       <max_step_size>{PHYSICS_STEP}</max_step_size><real_time_factor>{int(bool(control))}</real_time_factor>
     </physics>
     {plugins}
-    <plugin filename="gz-sim-sensors-system" name="gz::sim::systems::Sensors"><render_engine>ogre2</render_engine></plugin>
+    <plugin filename="gz-sim-sensors-system" name="gz::sim::systems::Sensors">
+      <render_engine>ogre2</render_engine>
+    </plugin>
     <scene>
       <ambient>{_words([scenery.ambient] * 3)}</ambient><background>{scenery.wall}</background><grid>false</grid>
     </scene>

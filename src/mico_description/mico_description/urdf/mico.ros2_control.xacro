@@ -5,7 +5,7 @@
 
   <xacro:macro name="controlled" params="name initial">
     <joint name="${p}joint_${name}">
-      <command_interface name="velocity"/>
+      <command_interface name="position"/>
       <state_interface name="position"><param name="initial_value">${initial}</param></state_interface>
       <state_interface name="velocity"/>
     </joint>
@@ -26,9 +26,10 @@
   <gazebo>
     <plugin filename="gz_ros2_control-system" name="gz_ros2_control::GazeboSimROS2ControlPlugin">
       <parameters>${controllers}</parameters>
+      <position_proportional_gain>0.5</position_proportional_gain>
       <ros>
         <namespace>$(arg namespace)</namespace>
-        <remapping>/clock:=clock</remapping>
+        <xacro:if value="${xacro.arg('namespace') != '/'}"><remapping>/clock:=clock</remapping></xacro:if>
       </ros>
     </plugin>
   </gazebo>

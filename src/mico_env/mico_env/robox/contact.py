@@ -46,8 +46,8 @@ def _body(joint: int) -> str:
     # The arm's joints are too heavy for contact to disturb. A finger is a motor with a stall torque and a top speed.
     damping = arm.JOINT_EFFORT[joint] / arm.JOINT_SPEED[joint]
     drive = 'armature="300"' if joint < 6 else f'armature="0.03" damping="{damping}"'
-    shapes = np.flatnonzero((joint + 1 == arm.SHAPE_BODY) & (arm.SHAPE_BODY >= arm.HAND))
-    children = np.flatnonzero(joint + 1 == arm.JOINT_PARENT)
+    shapes = np.flatnonzero((joint + 1 == arm.SHAPE_BODY) & (arm.SHAPE_BODY >= arm.HAND)).tolist()
+    children = np.flatnonzero(joint + 1 == arm.JOINT_PARENT).tolist()
     return f"""<body {_placed(arm.JOINT_ORIGIN[joint])}>
         <joint axis="0 0 1" {drive}/><inertial pos="0 0 0" mass="0.001" diaginertia="1e-6 1e-6 1e-6"/>
         {"".join(map(_geom, shapes))}{"".join(map(_body, children))}</body>"""

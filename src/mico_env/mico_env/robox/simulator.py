@@ -9,16 +9,18 @@ from mico_env.limits import Limits
 from mico_env.robox import motion
 from mico_env.robox.appearance import LOOK, draw_looks
 from mico_env.robox.contact import ContactModel
+from mico_env.robox.shards import Shards
 
 
 class Robox:
     """`worlds` and `looks` are its whole state."""
 
-    def __init__(self, cell: Cell, count: int) -> None:
+    def __init__(self, cell: Cell, count: int, threads: int = 1) -> None:
         self.limits = Limits.of(cell)
         self.worlds = np.zeros(count, motion.WORLD)
         self.looks = np.zeros(count, LOOK)
-        self._contact = ContactModel(cell)
+        self.shards = Shards(count, threads)
+        self._contacts = [ContactModel(cell) for _ in self.shards.slices]
         self._object_size = cell.object.size
 
     def reset(self, index: int, joints: Array, object_pose: Array, rng: np.random.Generator) -> None:
@@ -33,11 +35,18 @@ class Robox:
 
     def step(self, increments: Array, grips: Array) -> None:
         """One joint step in every world, within the motion limits. It lasts until the fingers stop."""
-        motion.step(self._contact.handle, self._object_size, self.limits, self.worlds, increments, grips)
+
+        def step(shard: int, part: slice) -> None:
+            contact = self._contacts[shard].handle
+            motion.step(contact, self._object_size, self.limits, self.worlds[part], increments[part], grips[part])
+
+        self.shards.map(step)
 
     def tick(self, index: int, joints: Array, finger: float) -> None:
         """Follow a controller's targets for `motion.TICK` seconds. Like a real arm, this checks no limit."""
-        motion.tick(self._contact.handle, self._object_size, self.worlds[index], joints, finger)
+        motion.tick(self._contacts[0].handle, self._object_size, self.worlds[index], joints, finger)
 
     def wait(self, index: int, seconds: float) -> None:
-        motion.wait(self._contact.handle, self._object_size, self.worlds[index], round(seconds / motion.TICK), False)
+        motion.wait(
+            self._contacts[0].handle, self._object_size, self.worlds[index], round(seconds / motion.TICK), False
+        )

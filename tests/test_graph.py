@@ -1,0 +1,164 @@
+"""`mico run`, with real rclpy and real Gazebo."""
+
+import json
+import os
+import signal
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+import yaml
+from ament_index_python import get_package_share_path
+from conftest import MICO, ROOT, assert_refused
+from PIL import Image
+from ros_tools import TIMEOUT, Probe, child, ctrl_c, descendants, started, survivors
+from std_srvs.srv import Trigger
+
+from mico_dqn_agent.tensor_files import load_tensors
+from mico_env import actions
+from mico_interfaces.msg import Decision, TimeStep
+from mico_nodes.messages import seconds
+from mico_nodes.network import stay_on_localhost
+from mico_nodes.node import BACKLOG, LATCHED
+
+
+def run(probe, *words):
+    return started(*MICO, "run", "--namespace", probe.namespace, "--seed", 77, *words)
+
+
+def score(process):
+    output, errors = process.communicate(timeout=2 * TIMEOUT)
+    assert process.returncode == 0, errors
+    return json.loads(output)
+
+
+def test_gazebo_and_robox_lift_side_by_side(tmp_path):
+    options, animation = ("--episodes", 3, "--json"), tmp_path / "an été.gif"
+    with Probe() as one, Probe() as other:
+        steps = one.collect(TimeStep, "time_step", BACKLOG)
+        with (
+            run(one, "--backend", "gazebo", "--animation", animation, *options) as gazebo,
+            run(other, "--backend", "robox", *options) as robox,
+        ):
+            one.until(lambda: gazebo.poll() is not None, 2 * TIMEOUT)
+            assert [score(process)["successes"] for process in (gazebo, robox)] == [3, 3]
+    assert Image.open(animation).n_frames > 30
+    for before, after in zip(steps, steps[1:], strict=False):
+        assert seconds(after.image.header.stamp) >= seconds(before.image.header.stamp)
+        if after.step:
+            moved = after.joints - before.joints
+            assert after.step == before.step + 1
+            assert min(np.abs(moved - actions.INCREMENTS[after.action]).max(), np.abs(moved).max()) < 0.02
+    assert sum(step.terminated for step in steps) == 3
+
+
+def test_transfer_to_kinovas_meshes_in_another_room(kinova):
+    words = "--backend", "gazebo", "--scenery", "workshop", "--meshes", kinova / "meshes", "--episodes", 2, "--json"
+    with Probe() as probe, run(probe, *words) as process:
+        assert score(process)["successes"] == 2
+
+
+def test_a_reset_while_holding_starts_a_fresh_episode():
+    with Probe() as probe, run(probe, "--backend", "gazebo"):
+        steps, decisions = probe.collect(TimeStep, "time_step", BACKLOG), probe.collect(Decision, "decision")
+        probe.until(lambda: len(steps) > 6 and all(step.gripper_closed for step in steps[-6:]))
+        episode = steps[-1].episode
+        assert probe.call(Trigger, "reset").success
+        probe.until(lambda: steps[-1].episode > episode and steps[-1].step > 2)
+    first = next(step for step in steps if step.episode > episode)
+    belief = next(d.object_position for d in decisions if d.header.stamp == first.image.header.stamp)
+    assert (first.step, first.gripper_closed) == (0, False) and belief.z < 0.06
+
+
+@pytest.mark.parametrize(("backend", "victim"), [("gazebo", "gazebo"), ("robox", "policy")])
+def test_a_death_is_named_and_nothing_is_left(backend, victim):
+    with Probe() as probe, run(probe, "--backend", backend) as process:
+        steps = probe.collect(TimeStep, "time_step")
+        probe.until(lambda: len(steps) > 3)
+        children = descendants(process)
+        child(process, f".{victim}").kill()
+        errors = process.communicate(timeout=60)[1]
+    assert process.returncode == 1 and f"{victim} died" in errors.splitlines()[-1] and not survivors(children)
+
+
+def test_a_frozen_node_ends_the_run(tmp_path):
+    (tmp_path / "params.yaml").write_text("/**/episode_manager: {ros__parameters: {step_timeout: 4.0}}")
+    with Probe() as probe, run(probe, "--backend", "robox", "--params", tmp_path / "params.yaml") as process:
+        steps = probe.collect(TimeStep, "time_step")
+        probe.until(lambda: len(steps) > 3)
+        children = descendants(process)
+        child(process, ".camera").suspend()
+        errors = process.communicate(timeout=60)[1]
+    assert process.returncode == 1 and "camera/observation" in errors and not survivors(children)
+
+
+def test_nodes_do_not_outlive_a_killed_command():
+    with Probe() as probe, run(probe, "--backend", "robox") as process:
+        steps = probe.collect(TimeStep, "time_step")
+        probe.until(lambda: steps)
+        children = descendants(process)
+        process.send_signal(signal.SIGKILL)
+        assert not survivors(children)
+
+
+def test_training_in_the_graph_survives_ctrl_c_and_ends_with_a_score(tmp_path):
+    out = tmp_path / "12"
+    words = "--backend", "robox", "--train", "--out", out, "--episodes", 1, "--json"
+    with Probe() as probe, run(probe, *words, "--cell", ROOT / "examples" / "above_cube.yaml") as process:
+        steps = probe.collect(TimeStep, "time_step")
+        probe.until(lambda: len(steps) > 150)
+        children = descendants(process)
+        ctrl_c(process)
+        assert process.wait(60) == 130 and not survivors(children)
+    saved = load_tensors(out / "checkpoint" / "state.safetensors")[1]
+    assert saved["rounds"] > 0 and saved["chunks"]["graph"][-1][1] > 100
+    with Probe() as probe, run(probe, *words, "--resume", "--graph-only", "--seconds", 15) as process:
+        assert score(process) == json.loads((out / "score.json").read_text())
+    assert load_tensors(out / "checkpoint" / "state.safetensors")[1]["rounds"] > saved["rounds"]
+
+
+def test_every_rviz_display_has_its_topic():
+    from sensor_msgs.msg import Image as ImageMessage
+    from visualization_msgs.msg import MarkerArray
+
+    config = yaml.safe_load((get_package_share_path("mico_launch") / "mico.rviz").read_text())["Visualization Manager"]
+    kinds = {"rviz_default_plugins/Image": ImageMessage, "rviz_default_plugins/MarkerArray": MarkerArray}
+    with Probe() as probe, run(probe, "--backend", "robox"):
+        received = {
+            topic["Value"]: probe.collect(
+                kinds[display["Class"]],
+                topic["Value"],
+                LATCHED if len(topic) > 1 and "Durability Policy" in topic else 1,
+            )
+            for display in config["Displays"]
+            if (topic := display.get("Topic"))
+        }
+        with started(sys.executable, "-m", "mico_nodes.visualizer", "--ros-args", "-r", f"__ns:={probe.namespace}"):
+            probe.until(lambda: all(received.values()) and len(received["markers/episode"][-1].markers) == 3)
+    markers = received["markers/cell"][-1].markers + received["markers/episode"][-1].markers
+    assert {marker.ns for marker in markers} >= {"table", "camera", "workspace", "cube", "belief", "score"}
+    assert {marker.header.frame_id for marker in markers} == {config["Global Options"]["Fixed Frame"]}
+
+
+@pytest.mark.parametrize(
+    ("words", "fragment"),
+    [
+        (["nowhere"], "nowhere"),
+        (["--train"], "--out"),
+        (["--seconds", "5"], "--train"),
+        (["--namespace", "my arm"], "namespace"),
+        (["--meshes", "."], "gazebo"),
+        (["--animation", "/nowhere/a.gif"], "cannot write"),
+        (["--train", "--out", Path(__file__).parent], "already exists"),
+    ],
+)
+def test_bad_arguments(mico, words, fragment):
+    assert_refused(mico("run", "--backend", "robox", *words), fragment)
+
+
+@pytest.mark.parametrize(("allowed", "expected"), [("", "LOCALHOST"), ("1", "SUBNET")])
+def test_traffic_stays_on_localhost_unless_the_user_opts_out(monkeypatch, allowed, expected):
+    monkeypatch.setattr(os, "environ", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "MICO_ALLOW_NETWORK": allowed})
+    stay_on_localhost()
+    assert os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] == expected

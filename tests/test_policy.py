@@ -1,0 +1,103 @@
+import json
+import shutil
+
+import numpy as np
+import pytest
+from conftest import assert_refused
+
+from mico_dqn_agent import Policy
+from mico_dqn_agent.revisits import Revisits
+from mico_dqn_agent.run import SHIPPED
+from mico_dqn_agent.score import wilson_interval
+from mico_env import actions
+from mico_env.lift_env import LiftVectorEnv
+from mico_env.settings import InputError
+
+START = np.radians([258, 213, 102, 336, 82, 324])
+
+
+def test_the_shipped_policy_lifts_and_its_values_track_returns(mico):
+    result = json.loads(mico("eval", "--episodes", 100, "--seed", 77, "--json").stdout)
+    assert result["episodes"] == 100 and result["successes"] >= 95 and result["value_correlation"] >= 0.8
+    assert sum(path.stat().st_size for path in (SHIPPED / "default").iterdir()) < 3e6
+
+
+def test_act_lifts_from_wide_frames_and_noisy_wrapped_encoders():
+    policy, rng, env = Policy.load(), np.random.default_rng(0), LiftVectorEnv(1, held_out=True)
+    for seed in range(3):
+        observation, _ = env.reset(seed=seed)
+        policy.reset()
+        ended = succeeded = False
+        while not ended:
+            joints = observation["joints"][0] + rng.normal(0, np.radians(0.1), 6) - [2 * np.pi, 0, 0, 2 * np.pi, 0, 0]
+            frame = np.pad(env.render()[0], ((0, 0), (40, 40), (0, 0)))
+            action = policy.act(frame, joints, observation["gripper_closed"][0, 0])
+            observation, _, (succeeded,), (timed_out,), _ = env.step(np.array([action]))
+            ended = succeeded or timed_out
+        assert succeeded
+
+
+@pytest.mark.parametrize(("enabled", "distinct"), [(True, 3), (False, 2)])
+def test_the_rule_breaks_an_oscillation_despite_encoder_noise(enabled, distinct):
+    rng, memory, joints, taken = np.random.default_rng(0), Revisits(enabled), START.copy(), []
+    while len(taken) < 12 and 4 not in taken:
+        q = np.zeros(14)
+        q[int(joints[0] > START[0] + actions.STEP / 2)], q[4] = 1.0, 0.97
+        taken.append(memory.choose(q, joints + rng.normal(0, np.radians(0.1), 6), False))
+        joints += actions.INCREMENTS[taken[-1]]
+    assert len(set(taken)) == distinct
+
+
+def test_grey_rgb_and_rgba_frames_agree():
+    policy, grey = Policy.load(argmax=True), np.random.default_rng(0).integers(0, 256, (96, 128, 1), np.uint8)
+    values = []
+    for frame in (grey[..., 0], grey, grey.repeat(3, 2), grey.repeat(4, 2)):
+        policy.act(frame, START, False)
+        values.append(policy.q_values)
+    assert np.ptp(values, axis=0).max() == 0
+
+
+@pytest.mark.parametrize(
+    ("frame", "joints", "fragment"),
+    [
+        (np.zeros((96, 96, 3)), START, "uint8"),
+        (np.zeros((3, 96, 96), np.uint8), START, "HxW"),
+        (np.zeros((32, 32, 3), np.uint8), START, "too small"),
+        (np.zeros((96, 96, 3), np.uint8), START[:5], "six"),
+        (np.zeros((96, 96, 3), np.uint8), START * np.nan, "finite"),
+        (np.zeros((96, 96, 3), np.uint8), np.degrees(START), "rad"),
+    ],
+)
+def test_bad_input_to_act(frame, joints, fragment):
+    with pytest.raises(InputError, match=fragment):
+        Policy.load().act(frame, joints, False)
+
+
+@pytest.mark.parametrize(
+    ("name", "damage", "fragment"),
+    [
+        ("policy.safetensors", None, "missing"),
+        ("policy.safetensors", lambda content: content[:5000], "damaged"),
+        ("policy.safetensors", lambda content: content[:-9] + bytes(9), "checksum"),
+        ("run.json", None, "not a run"),
+        ("run.json", lambda content: content[:20], "run.json"),
+        ("run.json", lambda content: content.replace(b'"format": 1', b'"format": 2'), "upgrade"),
+        ("recipe.yaml", None, "recipe.yaml"),
+        ("cell.yaml", lambda content: content.replace(b"42.0", b"50.0"), "trained with"),
+    ],
+)
+def test_a_damaged_run_gets_one_line(mico, tmp_path, name, damage, fragment):
+    path = shutil.copytree(SHIPPED / "default", tmp_path / "run") / name
+    path.write_bytes(damage(path.read_bytes())) if damage else path.unlink()
+    assert_refused(mico("eval", path.parent), fragment)
+
+
+def test_a_missing_run_and_bad_flags(mico):
+    assert_refused(mico("eval", "nowhere"), "nowhere")
+    assert_refused(mico("eval", "--suite", "vaired"), "varied")
+    assert_refused(mico("eval", "--episodes", "0"), "--episodes")
+
+
+def test_the_intervals_ends_lie_two_standard_errors_from_the_score():
+    for end in wilson_interval(45, 50):
+        assert abs(0.9 - end) == pytest.approx(1.96 * (end * (1 - end) / 50) ** 0.5)
