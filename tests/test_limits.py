@@ -63,7 +63,7 @@ def test_an_arm_past_a_limit_may_only_move_away_from_it():
 
 
 def test_the_hand_cannot_fold_into_the_arm():
-    folded = np.radians([258, 200, 38, 336, 0, 324])
+    folded = np.radians([258, 180, 40, 336, 90, 324])
     assert paths.check_move(DEFAULT, START, False, folded, False) == limits.SELF
 
 

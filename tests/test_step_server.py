@@ -119,7 +119,7 @@ def test_the_observation_shows_the_cube_where_the_cell_puts_it(arm):
     arm.until(lambda: len(frames) > 2)
     x, y, _ = (round(value) for value in project(observation_pinhole(CELL.camera), CELL.area_center))
     patch = observation_array(frames[-1])[y - 7 : y + 7, x - 7 : x + 7].astype(float)
-    cube = np.argwhere(patch > (np.median(patch) + patch.max()) / 2)
+    cube = np.argwhere(np.abs(patch - np.median(patch)) > np.ptp(patch) / 5)
     assert np.abs(cube.mean(axis=0) - 6.5).max() < 2
 
 

@@ -21,6 +21,7 @@ def _cache_folder(package: str) -> str:
     folder = Path(sys.modules[package].__path__[0])
     sources = {*folder.rglob("*.py"), *Path(__file__).parent.rglob("*.py"), *Path(__file__).parent.rglob("*.xacro")}
     texts = (source.read_bytes() for source in sorted(sources))
+    # Only the files that speak of compiled code or the xacro, so that other edits cost no recompilation.
     digest = hashlib.sha256(b"".join(text for text in texts if b"compiled" in text or b"xacro" in text))
     return str(folder / "__pycache__" / f"numba-{digest.hexdigest()[:12]}")
 

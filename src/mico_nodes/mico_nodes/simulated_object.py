@@ -11,6 +11,7 @@ from mico_nodes.messages import pose_array, pose_message, seconds
 from mico_nodes.node import GraphError, Node
 
 HISTORY = 200
+ARRIVED_WITHIN = 0.5  # m: Gazebo teleports a tumbling cube with its speed, so only a jump from afar is certain
 
 
 class ObjectTracker:
@@ -47,7 +48,7 @@ class SimulatedObject(ObjectTracker):
         asked_at = self.latest_time
 
         def arrived() -> bool:
-            return self.latest_time > asked_at and bool(np.abs(self._history[-1][1] - pose[:3]).max() < 0.005)
+            return self.latest_time > asked_at and bool(np.abs(self._history[-1][1] - pose[:3]).max() < ARRIVED_WITHIN)
 
         self._node.wait_until(arrived, timeout, "the cube to appear where it was placed")
         return self.latest_time

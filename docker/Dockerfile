@@ -1,0 +1,32 @@
+# mico-dqn on ROS 2 Jazzy and Gazebo Harmonic. Build from the checkout's root, or through compose.yaml.
+FROM ros:jazzy
+SHELL ["/bin/bash", "-o", "pipefail", "-c"]
+WORKDIR /mico
+
+COPY launch launch
+COPY src src
+# Ubuntu and ROS drop superseded package versions, so pinning them would break the build.
+# hadolint ignore=DL3008
+RUN apt-get update \
+    && apt-get install --yes --no-install-recommends python3-venv python3-psutil python3-hypothesis python3-pytest \
+    && rosdep update --rosdistro jazzy \
+    && rosdep install --from-paths src launch --ignore-src --rosdistro jazzy --default-yes \
+    && rm -rf /var/lib/apt/lists/*
+
+COPY requirements-jazzy.txt .
+RUN python3 -m venv --system-site-packages /venv && /venv/bin/pip install --no-cache-dir -r requirements-jazzy.txt
+ENV PATH=/venv/bin:$PATH
+
+# The launch tests also leave Robox compiled in the image. They need no network.
+COPY pyproject.toml .
+COPY tests tests
+# hadolint ignore=SC1091,SC3046
+RUN --network=none source /opt/ros/jazzy/setup.bash \
+    && python -m colcon build \
+    && source install/setup.bash \
+    && python -P -c "import ros2launch" \
+    && PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -P -m pytest tests/test_launch.py
+
+WORKDIR /data
+ENTRYPOINT ["/bin/bash", "-c", "source /mico/install/setup.bash && exec \"$@\"", "-"]
+CMD ["ros2", "launch", "mico_sim_bringup", "train.launch.py"]
