@@ -7,7 +7,7 @@ import numpy as np
 
 from mico_description.arm import rotation
 from mico_description.compiled import compiled
-from mico_description.vectors import Array, Vector, column, dot, subtract
+from mico_description.vectors import Array, Vector, column, dot, subtract, vector
 from mico_env.cell import Camera
 from mico_env.observation import SIZE
 
@@ -30,9 +30,8 @@ def camera_pose(camera: Camera) -> Array:
 
 
 def frame_pinhole(camera: Camera, width: int, height: int) -> Pinhole:
-    """The camera's whole frame."""
-    focal = min(width, height) / 2 / math.tan(math.radians(camera.fov_deg) / 2)
-    return Pinhole(camera_pose(camera), focal, width / 2, height / 2)
+    """The camera's whole frame, without the lens's distortion."""
+    return Pinhole(camera_pose(camera), min(width, height) * camera.focal, width / 2, height / 2)
 
 
 def observation_pinhole(camera: Camera) -> Pinhole:
@@ -50,3 +49,12 @@ def project(pinhole: Pinhole, point: Vector) -> Vector:
     zoom = pinhole.focal / max(depth, 1e-3)
     x, y = dot(ray, column(pinhole.pose, 0)), dot(ray, column(pinhole.pose, 1))
     return pinhole.center_x + zoom * x, pinhole.center_y + zoom * y, depth
+
+
+@compiled
+def project_all(pinhole: Pinhole, points: Array) -> Array:
+    """(n, 3): `project` of each point."""
+    projected = np.empty((len(points), 3))
+    for index in range(len(points)):
+        projected[index, 0], projected[index, 1], projected[index, 2] = project(pinhole, vector(points[index]))
+    return projected

@@ -1,11 +1,14 @@
 """The cell: the user's bench. Metres, z up, the origin at the underside of the arm's base."""
 
+import base64
 import math
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from mico_env.settings import Settings
+
+OBSERVATION_SIZE = 64  # px
 
 
 def _in_metres(value: float) -> float:
@@ -20,24 +23,42 @@ def _ordered(span: tuple[float, float]) -> tuple[float, float]:
     return span
 
 
+def _photo(text: str) -> str:
+    text = "".join(text.split())  # an editor may have wrapped the line
+    try:
+        length = len(base64.b64decode(text, validate=True))
+    except ValueError:
+        length = -1
+    if length not in (0, OBSERVATION_SIZE**2):
+        raise ValueError("damaged: delete this key, or calibrate again")
+    return text
+
+
 Metres = Annotated[float, AfterValidator(_in_metres)]
 Point = tuple[Metres, Metres, Metres]
 Span = Annotated[tuple[Metres, Metres], AfterValidator(_ordered)]
 
 
 class Crop(Settings):
-    """The square of the frame that the policy sees, in units of the frame's shorter side."""
+    """The square of the frame that the policy sees, once undistorted, in units of the frame's shorter side."""
 
     center: tuple[float, float] = (0.0, 0.0)  # right and down from the frame's middle
-    size: float = Field(1.0, ge=0.1, le=1)
+    size: float = Field(default=1.0, ge=0.1, le=1)
 
 
 class Camera(Settings):
     position: Point = (0.45, -0.85, 0.5)
     look_at: Point = (0.0, -0.27, 0.17)
-    roll_deg: float = Field(0.0, ge=-180, le=180)  # clockwise, seen from behind the camera
-    fov_deg: float = Field(42.0, ge=10, le=120)  # across the frame's shorter side: vertical, on a level webcam
+    roll_deg: float = Field(default=0.0, ge=-180, le=180)  # clockwise, seen from behind the camera
+    fov_deg: float = Field(default=42.0, ge=10, le=120)  # across the frame's shorter side: vertical, on a level webcam
+    k1: float = Field(default=0.0, ge=-0.6, le=0.6)  # radial distortion, as in OpenCV: negative for a barrel
     crop: Crop = Crop()
+    latency: float = Field(default=0.0, ge=0, le=2)  # s from a frame's exposure to its arrival
+
+    @property
+    def focal(self) -> float:
+        """The focal length, in units of the frame's shorter side."""
+        return 0.5 / math.tan(math.radians(self.fov_deg) / 2)
 
     @model_validator(mode="after")
     def _has_a_direction(self) -> Self:
@@ -47,7 +68,7 @@ class Camera(Settings):
 
 
 class Table(Settings):
-    height: float = Field(0.0, ge=-0.3, le=0.15)  # of the work surface
+    height: float = Field(default=0.0, ge=-0.3, le=0.15)  # of the work surface
 
 
 class Area(Settings):
@@ -58,15 +79,15 @@ class Area(Settings):
 class Object(Settings):
     """The cube, and where its centre may lie."""
 
-    size: float = Field(0.045, ge=0.025, le=0.07)
-    mass: float = Field(0.05, ge=0.005, le=0.5)  # kg
-    shade: float = Field(0.95, ge=0, le=1)  # black to white
+    size: float = Field(default=0.045, ge=0.025, le=0.07)
+    mass: float = Field(default=0.05, ge=0.005, le=0.5)  # kg
+    shade: float = Field(default=0.95, ge=0, le=1)  # black to white
     area: Area = Area()
 
 
 class Start(Settings):
     joints_deg: tuple[float, float, float, float, float, float] = (258.0, 213.0, 102.0, 336.0, 82.0, 324.0)
-    spread_deg: float = Field(20.0, ge=0, le=45)  # each joint starts up to this far either side
+    spread_deg: float = Field(default=20.0, ge=0, le=45)  # each joint starts up to this far either side
     min_height: Metres = 0.11  # of `end_effector` above the table
 
 
@@ -82,7 +103,8 @@ class Cell(Settings):
     object: Object = Object()
     start: Start = Start()
     workspace: Box = Box(x=(-0.55, 0.55), y=(-0.7, 0.3), z=(-0.3, 0.85))  # the whole arm stays inside
-    keep_out: tuple[Box, ...] = Field((), max_length=32)
+    keep_out: tuple[Box, ...] = Field(default=(), max_length=32)
+    bench_photo: Annotated[str, AfterValidator(_photo)] = ""  # an observation of the empty bench: its bytes in base64
 
     @property
     def rest_height(self) -> float:

@@ -22,18 +22,22 @@ def load_cell(path: Path | str | None) -> Cell:
     if path is None:
         return Cell()
     cell = Cell.read(path)
-    corners = np.array([(x, y, cell.rest_height) for x, y in itertools.product(cell.object.area.x, cell.object.area.y)])
     try:
-        _check_reach(cell, corners)
-        _check_view(cell, corners)
+        check_reach(cell)
+        check_view(cell)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return cell
 
 
-def _check_reach(cell: Cell, corners: Array) -> None:
+def area_corners(cell: Cell) -> Array:
+    """(4, 3): the centre of a cube that lies in each corner of its area."""
+    return np.array([(x, y, cell.rest_height) for x, y in itertools.product(cell.object.area.x, cell.object.area.y)])
+
+
+def check_reach(cell: Cell) -> None:
     """The oracle must get from the start to each corner of the area, with steps left to lift."""
-    limits, oracle = Limits.of(cell), Oracle(cell)
+    limits, oracle, corners = Limits.of(cell), Oracle(cell), area_corners(cell)
     start = lift.draw_episode(cell, limits, "static", np.random.default_rng(0)).joints
     joints, reached = np.tile(start, (len(corners), 1)), np.zeros(len(corners), bool)
     for _ in range(lift.MAX_STEPS * 3 // 4):
@@ -44,11 +48,12 @@ def _check_reach(cell: Cell, corners: Array) -> None:
         raise InputError(f"object.area is out of reach: the hand cannot get from the start to grasp at ({x:g}, {y:g})")
 
 
-def _check_view(cell: Cell, corners: Array) -> None:
+def check_view(cell: Cell) -> None:
+    """The observation must show a cube whole, and large enough, in each corner of the area."""
     if cell.camera.position[2] <= cell.rest_height:
         raise InputError("object.area is out of view: the camera is not above the table")
     pinhole = observation_pinhole(cell.camera)
-    for x, y, z in corners:
+    for x, y, z in area_corners(cell):
         column, row, depth = project(pinhole, (x, y, z))
         width = pinhole.focal * cell.object.size / max(depth, 1e-3)
         if depth <= 0 or min(column, row) < width / 2 or max(column, row) > SIZE - width / 2:

@@ -1,16 +1,22 @@
-"""The part of a Robox image that stays still through an episode: table, walls and clutter."""
+"""The part of a Robox image that stays still through an episode: table, walls and clutter, or the bench's photo."""
 
+import base64
 import math
 from typing import Any
 
 import numpy as np
 
 from mico_description.compiled import compiled
-from mico_description.vectors import Array, column, dot
-from mico_env.camera import Pinhole
+from mico_description.vectors import Array, add, column, dot, scale
+from mico_env.camera import Pinhole, project
+from mico_env.cell import Cell
+from mico_env.observation import SIZE
 from mico_env.robox.raster import f32, paint
 
 TEXTURE_SIZE = 256
+PHOTO_SHARE = 0.35  # of the episodes in a cell with a photo; the rest keep the policy from relying on it
+PHOTO_BORDER = 5  # px by which the photo's edge is drawn out, to cover an episode's camera error
+WALL_DISTANCE = 2.0  # m, taken for whatever the photo shows beyond the table
 
 
 def make_texture() -> Array:
@@ -19,6 +25,11 @@ def make_texture() -> Array:
     white = np.fft.fft2(np.random.default_rng(0).standard_normal(frequency.shape))
     texture = np.fft.ifft2(white * np.exp(-8 * frequency) / (frequency + 0.02)).real
     return np.asarray((texture - texture.mean()) / texture.std(), np.float32)
+
+
+def read_photo(cell: Cell) -> Array:
+    """The cell's photo in shades from 0 to 1. It has no rows if there is none."""
+    return np.frombuffer(base64.b64decode(cell.bench_photo), np.uint8).reshape(-1, SIZE).astype(np.float32) / 255
 
 
 @compiled
@@ -82,3 +93,27 @@ def paint_backdrop(
             cover = min(max(min(u - low_u, high_u - u, v - low_v, high_v - v) * sharpness, f32(0)), f32(1))
             surface = base + grain * _texel(texture, phase + u * texels_u, phase + v * texels_v)
             canvas[y, x] += cover * (surface - canvas[y, x])
+
+
+@compiled
+def shows_photo(look: Any) -> bool:
+    """Decided by the fraction of the look's seed, so that a photo changes no random draw."""
+    return bool(look.seed % 1 < PHOTO_SHARE)
+
+
+@compiled
+def paint_photo(canvas: Array, pinhole: Pinhole, photo: Array, taken_by: Pinhole, table_height: float) -> None:
+    """Paint the photo over the part of the canvas that it covers, as if it lay on the table."""
+    pose = pinhole.pose
+    for y in range(canvas.shape[0]):
+        row_ray = add(column(pose, 2), scale(column(pose, 1), (y + 0.5 - pinhole.center_y) / pinhole.focal))
+        for x in range(canvas.shape[1]):
+            ray = add(row_ray, scale(column(pose, 0), (x + 0.5 - pinhole.center_x) / pinhole.focal))
+            depth = min((pose[2, 3] - table_height) / max(-ray[2], 1e-3), WALL_DISTANCE)
+            u, v, _ = project(taken_by, add(column(pose, 3), scale(ray, depth)))
+            if min(u, v) > -PHOTO_BORDER and max(u, v) < SIZE + PHOTO_BORDER:
+                u, v = min(max(u - 0.5, 0.0), SIZE - 1.001), min(max(v - 0.5, 0.0), SIZE - 1.001)
+                left, top = int(u), int(v)
+                upper = photo[top, left] + (u - left) * (photo[top, left + 1] - photo[top, left])
+                lower = photo[top + 1, left] + (u - left) * (photo[top + 1, left + 1] - photo[top + 1, left])
+                canvas[y, x] = upper + (v - top) * (lower - upper)

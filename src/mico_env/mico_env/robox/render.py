@@ -9,11 +9,11 @@ from mico_description.arm import HAND, SHAPE_BODY, SHAPE_COUNT, SHAPE_HALF_SIZE,
 from mico_description.compiled import compiled
 from mico_description.kinematics import body_poses, shape_poses
 from mico_description.vectors import Array, Vector, add, column, compose, dot, scale, subtract, vector
-from mico_env.camera import Pinhole, project
+from mico_env.camera import Pinhole, observation_pinhole, project
 from mico_env.cell import Cell
 from mico_env.keypoints import keypoints_of
 from mico_env.observation import SIZE
-from mico_env.robox.backdrop import make_texture, paint_backdrop
+from mico_env.robox.backdrop import make_texture, paint_backdrop, paint_photo, read_photo, shows_photo
 from mico_env.robox.raster import Pair, f32, paint
 
 Solid = tuple[Vector, Vector, Vector, Vector]  # centre and three half-axes
@@ -26,6 +26,8 @@ class Scene(NamedTuple):
     object_shade: float
     texture: Array
     noise: Array
+    photo: Array
+    photo_pinhole: Pinhole
 
 
 @compiled
@@ -80,6 +82,17 @@ def _paint_solid(
 
 
 @compiled
+def paint_silhouettes(
+    canvases: Array, pinhole: Pinhole, shapes: Array, shades: Array, order: Array, blur: float
+) -> None:
+    """On each canvas, an arm alone: its `shape_poses` in the given order, each in a flat shade."""
+    for index in range(len(canvases)):
+        for shape in order[index]:
+            link = _link(shape, shapes[index, shape], 1.0)
+            _paint_solid(canvases[index], pinhole, link, SHAPE_IS_ROUND[shape], shades[index, shape], 0.0, blur)
+
+
+@compiled
 def _paint_cube(
     canvas: Array, pinhole: Pinhole, cube: Solid, light: Vector, look: Any, scene: Scene, blur: float
 ) -> None:
@@ -127,7 +140,7 @@ def _paint_world(
     for shape in range(SHAPE_COUNT + 1):
         depths[shape] = project(pinhole, column(shapes[shape], 3) if shape < SHAPE_COUNT else cube[0])[2]
     for _ in range(SHAPE_COUNT + 1):  # far to near
-        shape = depths.argmax()
+        shape = int(depths.argmax())
         depths[shape] = -np.inf
         if shape == SHAPE_COUNT:
             _paint_cube(canvas, pinhole, cube, light, look, scene, blur)
@@ -169,6 +182,8 @@ def _render(
             white = scene.object_shade
             table = white * (1 - look.table_contrast) if white >= 0.4 else white + (1 - white) * look.table_contrast
             paint_backdrop(backdrops[index], pinhole, look, scene.texture, scene.table, table, blur)
+            if len(scene.photo) and shows_photo(look):
+                paint_photo(backdrops[index], pinhole, scene.photo, scene.photo_pinhole, scene.table[2])
             painted[index] = look.seed
         _paint_world(canvas, backdrops[index], pinhole, scene, world, look, blur)
         _expose(canvas, scene.noise[(int(look.seed) + 2741 * world.ticks) % NOISE_OFFSETS :], look, images[index])
@@ -184,7 +199,8 @@ class Renderer:
         table = np.array([*area.mean(axis=1), cell.table.height, math.dist(*area.T) / 2])
         noise = np.random.default_rng(0).standard_normal(NOISE_OFFSETS + width * height, np.float32)
         self._pinhole = pinhole
-        self._scene = Scene(table, cell.object.size, cell.object.shade, make_texture(), noise)
+        photo = read_photo(cell), observation_pinhole(cell.camera)
+        self._scene = Scene(table, cell.object.size, cell.object.shade, make_texture(), noise, *photo)
         self._backdrops = np.zeros((count, height, width), np.float32)
         self._painted = np.full(count, np.nan)  # the seed of the look in each backdrop
 
