@@ -1,0 +1,126 @@
+"""Reads a folder of frames with its poses.csv."""
+
+import csv
+import io
+import math
+import warnings
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+from PIL import Image
+
+from mico_description.arm import JOINT_HIGH, JOINT_LOW
+from mico_description.vectors import Array
+from mico_env.observation import SIZE
+from mico_env.settings import InputError
+
+POSES_FILE = "poses.csv"
+COLUMNS = ("image", "q1", "q2", "q3", "q4", "q5", "q6", "finger")
+MIN_FRAMES, MAX_FRAMES = 8, 40  # of a longer recording, an even sample is read
+MAX_CSV_BYTES = 1_000_000
+MAX_MEGAPIXELS = 50
+MAX_ASPECT = 3
+MAX_TURNS = 4  # of an endless joint; the driver reports up to two
+RANGE_SLACK = 0.2  # rad
+WORKING_SIDE = 480  # px: a frame's shorter side is shrunk to this
+
+
+class Recording(NamedTuple):
+    names: list[str]
+    frames: Array  # (n, height, width), grey uint8
+    poses: Array  # (n, 7) rad: the joints, then the fingers
+    size: tuple[int, int]  # px: the width and height that the camera delivers
+
+
+def read_recording(folder: Path) -> Recording:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: no such folder")
+    rows = _read_rows(folder / POSES_FILE)
+    if len(rows) < MIN_FRAMES:
+        raise InputError(f"{folder / POSES_FILE}: has {len(rows)} poses; at least {MIN_FRAMES} are needed, best 20")
+    poses = np.array([[_angle(where, name, row[name]) for name in COLUMNS[1:]] for where, row in rows])
+    chosen = np.linspace(0, len(rows) - 1, min(len(rows), MAX_FRAMES)).round().astype(int)
+    names, frames, sizes = [], [], []
+    for where, row in (rows[index] for index in chosen):
+        name = row["image"].replace("\\", "/")
+        frame, size = _read_frame(folder / name, f"{where}: image {name!r:.80}")
+        names.append(name)
+        frames.append(frame)
+        sizes.append(size)
+        if size != sizes[0]:
+            raise InputError(f"{where}: image {name!r} is {size[0]}x{size[1]}, unlike {names[0]!r}")
+    return Recording(names, np.array(frames), poses[chosen], sizes[0])
+
+
+def _read_rows(path: Path) -> list[tuple[str, dict[str, str]]]:
+    """Each row under the header, with the words that point an error at it."""
+    if not path.is_file():
+        raise InputError(f"{path}: missing; it lists each image with the arm's pose")
+    if path.stat().st_size > MAX_CSV_BYTES:
+        raise InputError(f"{path}: larger than the limit of {MAX_CSV_BYTES // 10**6} MB")
+    try:
+        text = path.read_text(encoding="utf-8-sig")
+        delimiter = max(",;\t", key=next((line for line in text.split("\n") if "q1" in line.lower()), "").count)
+        reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
+        lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
+    except (UnicodeDecodeError, csv.Error):
+        raise InputError(f"{path}: not CSV in UTF-8; save it as that") from None
+    lines = [(number, cells) for number, cells in lines if any(cells) and not cells[0].startswith("#")]
+    headers = [[cell.lower() for cell in cells] for _, cells in lines]
+    first = next((index for index, header in enumerate(headers) if "q1" in header), 0)  # a title may come before
+    header = headers[first] if headers else []
+    for name in COLUMNS:
+        if header.count(name) != 1:
+            raise InputError(f"{path}: needs one column '{name}'; its header must be {','.join(COLUMNS)}")
+    rows = []
+    for number, cells in lines[first + 1 :]:
+        if any(cells[len(header) :]):
+            raise InputError(f"{path}: line {number}: has {len(cells)} values for {len(header)} columns")
+        rows.append((f"{path}: line {number}", dict(zip(header, cells + [""] * len(header), strict=False))))
+    return rows
+
+
+def _angle(where: str, name: str, text: str) -> float:
+    try:
+        angle = float(text.replace(",", ".").replace("\N{MINUS SIGN}", "-"))  # no angle is large enough for 1,234
+    except ValueError:
+        angle = math.nan
+    if not math.isfinite(angle):
+        raise InputError(f"{where}: {name}: expected a number of radians, got {text!r:.40}")
+    joint = COLUMNS.index(name) - 1
+    low, high = max(JOINT_LOW[joint], -MAX_TURNS * math.tau), min(JOINT_HIGH[joint], MAX_TURNS * math.tau)
+    if name != "finger" and -math.pi <= angle < low:  # wrapped to ±π
+        angle += math.tau
+    if not low - RANGE_SLACK <= angle <= high + RANGE_SLACK:
+        raise InputError(
+            f"{where}: {name}: expected radians, not degrees, from {low:.2f} to {high:.2f}; got {text:.40}"
+        )
+    return angle
+
+
+def _read_frame(path: Path, where: str) -> tuple[Array, tuple[int, int]]:
+    """The frame in grey at the working size, and its own size."""
+    too_large = f"{where} is larger than the limit of {MAX_MEGAPIXELS} megapixels"
+    try:
+        if not path.is_file():
+            raise FileNotFoundError
+        with warnings.catch_warnings(action="ignore", category=Image.DecompressionBombWarning):
+            image = Image.open(path)
+        with image:
+            width, height = image.size
+            if width * height > MAX_MEGAPIXELS * 10**6:
+                raise InputError(too_large)
+            if min(image.size) < SIZE or max(image.size) > MAX_ASPECT * min(image.size):
+                raise InputError(f"{where} is {width}x{height}: expected a camera's frame, at least {SIZE} px high")
+            if image.mode.startswith(("I", "F")):
+                raise InputError(f"{where} has more than 8 bits a channel")
+            zoom = min(WORKING_SIDE / min(image.size), 1)
+            grey = image.convert("L").resize((round(width * zoom), round(height * zoom)), Image.Resampling.BOX)
+    except Image.DecompressionBombError:
+        raise InputError(too_large) from None
+    except FileNotFoundError:
+        raise InputError(f"{where} is missing") from None
+    except (OSError, SyntaxError):
+        raise InputError(f"{where} cannot be read as a picture") from None
+    return np.asarray(grey), (width, height)

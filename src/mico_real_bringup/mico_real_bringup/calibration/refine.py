@@ -1,0 +1,102 @@
+"""Moves a view until the model's outlines lie on the arm's edges in the frames."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from mico_description.vectors import Array
+from mico_real_bringup.calibration.frames import arm_evidence, size_of
+from mico_real_bringup.calibration.silhouette import Outline, arm_center, outline, silhouettes
+from mico_real_bringup.calibration.view import FOCAL, FREEDOMS, K1, Size, View
+
+POINTS = 20  # on the outlines, for each pixel of the frame's shorter side
+EDGE_DEPTH = 3  # px on each side of an edge that tell where it is
+STEPS = 3  # of the view for each reading of the evidence
+MIN_SPREAD = 0.4  # px
+USUAL_FOCAL = 1.1  # a 49° lens
+# What is believed before any frame is seen, as the inverse variance of each part of a step and of the swelling.
+# It only matters where the frames leave a part free.
+STIFFNESS = np.array([1, 1, 1, 1, 1, 1, 30, 300, 1.0])
+FIXED = 1e12
+NUDGE = 1e-5
+
+
+class Edges(NamedTuple):
+    """For each outline point in a frame, the arm's nearest edge along its normal."""
+
+    outline: Outline
+    normals: Array  # (n, 2), pointing out
+    offsets: Array  # px outwards
+    strengths: Array  # 0 for no edge, 1 for a certain one
+
+
+def find_edges(view: View, shapes: Array, evidence: Array, reach: int) -> Edges:
+    size = size_of(evidence)
+    model = outline(view, shapes, size, POINTS * min(size))
+    pixels = view.pixels(model.points, size)
+    normals = view.pixels(model.outside, size) - pixels
+    inside = ((pixels > EDGE_DEPTH) & (pixels < np.subtract(size, EDGE_DEPTH)) & np.isfinite(normals)).all(axis=1)
+    model, pixels, normals = Outline(*(part[inside] for part in model)), pixels[inside], normals[inside]
+    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
+
+    along = np.arange(-reach - EDGE_DEPTH, reach + EDGE_DEPTH) + 0.5
+    profiles = _sample(evidence, model.frames, pixels[:, None] + along[:, None] * normals[:, None])
+    means = np.lib.stride_tricks.sliding_window_view(profiles, EDGE_DEPTH, axis=1).mean(axis=-1)
+    within, beyond = means[:, :-EDGE_DEPTH], means[:, EDGE_DEPTH:]
+    drops, places, rows = (within - beyond) / 2, np.arange(-reach, reach + 1), np.arange(len(pixels))
+    best = (drops * (1 - 0.5 * (places / reach) ** 2))[:, 1:-1].argmax(axis=1) + 1
+    before, peak, after = (drops[rows, best + shift] for shift in (-1, 0, 1))
+    between = np.clip((after - before) / np.maximum(2 * (2 * peak - before - after), 1e-6), -0.5, 0.5)
+    # An edge needs the arm on one side and the bench on the other: the rim of a doubtful patch is none.
+    strengths = np.clip(np.minimum(within, -beyond)[rows, best], 0, 1)
+    return Edges(model, normals, places[best] + between, strengths)
+
+
+def _sample(images: Array, frames: Array, pixels: Array) -> Array:
+    """(n, m): image `frames[i]` at each of `pixels[i]`, interpolated."""
+    fraction, corner = np.modf(np.clip(pixels - 0.5, 0, np.subtract(size_of(images), 1.001)))
+    (x, y), (right, down) = np.moveaxis(corner.astype(np.intp), -1, 0), np.moveaxis(fraction, -1, 0)
+    upper, lower = (
+        images[frames[:, None], row, x] * (1 - right) + images[frames[:, None], row, x + 1] * right
+        for row in (y, y + 1)
+    )
+    return np.asarray(upper + down * (lower - upper))
+
+
+def solve_step(view: View, pivot: Array, edges: Edges, size: Size, bends: bool, shares: Array) -> Array:
+    """(m, FREEDOMS): the step that best closes the offsets, for each of m ways to weigh the n points (m, n).
+
+    One more unknown, a swelling of the whole outline, takes up blur and the model's error in thickness.
+    """
+    points = edges.outline.points
+    pixels = view.pixels(points, size)
+    slopes = np.ones((len(points), FREEDOMS + 1))
+    for part, nudge in enumerate(NUDGE * np.eye(FREEDOMS)):
+        slopes[:, part] = ((view.moved(nudge, pivot).pixels(points, size) - pixels) * edges.normals).sum(axis=1) / NUDGE
+    slopes, stiffness, pull = np.nan_to_num(slopes), STIFFNESS.copy(), np.zeros(FREEDOMS + 1)
+    stiffness[K1] = stiffness[K1] if bends else FIXED
+    pull[FOCAL], pull[K1] = np.log(USUAL_FOCAL / view.focal), -view.k1
+    steps = np.zeros((len(shares), FREEDOMS + 1))
+    for step, share in zip(steps, shares, strict=True):
+        trust = edges.strengths * share
+        for _ in range(5):
+            misses = edges.offsets - slopes @ step
+            spread = max(1.25 * (trust @ np.abs(misses)) / max(trust.sum(), 1e-6), MIN_SPREAD)
+            weighted = slopes.T * (trust / (spread**2 + misses**2))  # Cauchy's loss
+            step[:] = np.linalg.solve(
+                weighted @ slopes + np.diag(stiffness), weighted @ edges.offsets + stiffness * pull
+            )
+    steps[:, K1] *= bends  # exactly, so that no lens has to be drawn
+    return steps[:, :FREEDOMS]
+
+
+def refine(view: View, frames: Array, shapes: Array, reaches: tuple[int, ...], bends: bool) -> tuple[View, Edges]:
+    """One round for each reach, in px. Unless the lens `bends`, k1 stays 0. The edges are the returned view's."""
+    size, pivot = size_of(frames), arm_center(shapes)
+    for reach in reaches:
+        evidence = arm_evidence(frames, silhouettes(view, shapes, size))
+        for _ in range(STEPS):
+            edges = find_edges(view, shapes, evidence, reach)
+            step = solve_step(view, pivot, edges, size, bends, np.ones((1, 1)))[0]
+            view = view.moved(step / max(1, 4 * np.abs(step).max()), pivot)
+    return view, find_edges(view, shapes, evidence, reaches[-1])

@@ -1,0 +1,231 @@
+"""Calibration, on frames that Robox renders through a known camera."""
+
+import argparse
+import math
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from mico_env import lift
+from mico_env.camera import frame_pinhole, observation_pinhole, project
+from mico_env.cell import Camera, Cell, Crop, Object, Start, Table
+from mico_env.feasibility import area_corners, check_view, load_cell
+from mico_env.observation import SIZE, distort, observe
+from mico_env.robox.backdrop import read_photo
+from mico_env.robox.render import Renderer
+from mico_env.robox.simulator import Robox
+from mico_env.settings import InputError
+from mico_real_bringup import calibrate_command
+from mico_real_bringup.calibration.bench import without_cube
+from mico_real_bringup.calibration.calibrate import calibrate
+from mico_real_bringup.calibration.crop import choose_crop
+from mico_real_bringup.calibration.fit import fit_camera
+from mico_real_bringup.calibration.recording import COLUMNS, Recording, read_recording
+
+FRAME, MARGIN = (320, 240), 40
+CAMERA = Camera(position=(0.6, -0.75, 0.62), look_at=(0.03, -0.25, 0.2), roll_deg=4, fov_deg=52, k1=-0.2)
+TRUTH = Cell(camera=CAMERA, table=Table(height=-0.02), start=Start(spread_deg=30))
+LOOK = {"camera_shift": 0, "camera_turn": 0, "camera_zoom": 1, "arm": 0.1, "table_contrast": 0.5, "shadow": 0.4}
+ELSEWHERE = (5.0, 5.0, 0.0)  # for a cube that is not on the bench
+
+
+def render(cell, poses, cube, seed=0):
+    """A frame for each pose, with one look and the exposure swinging by 20 %."""
+    robox, rng, frames = Robox(cell, 1), np.random.default_rng(seed), []
+    robox.reset(0, poses[0, :6], np.array([*cube, 1, 0, 0, 0]), rng)
+    for name, value in LOOK.items():
+        robox.looks[name] = value
+    width, height = (side + 2 * MARGIN for side in FRAME)
+    pinhole = frame_pinhole(cell.camera, *FRAME)._replace(center_x=width / 2, center_y=height / 2)
+    renderer = Renderer(cell, pinhole, 1, width, height)
+    for index, pose in enumerate(poses):
+        robox.worlds["joints"], robox.worlds["fingers"], robox.worlds["ticks"] = pose[:6], pose[6], index
+        robox.looks["exposure"] = 0.9 * (1 + 0.2 * math.sin(index))
+        frames.append(distort(renderer.render(robox.worlds, robox.looks)[0][0], cell.camera, MARGIN))
+    return np.array(frames)
+
+
+def record(cell, count=12, seed=0):
+    rng, limits = np.random.default_rng(seed), Robox(cell, 1).limits
+    poses = np.array([[*lift.draw_episode(cell, limits, "varied", rng).joints, 0.3] for _ in range(count)])
+    return Recording(
+        [f"{index}.png" for index in range(count)], render(cell, poses, cell.area_center, seed), poses, FRAME
+    )
+
+
+def save(recording, folder):
+    rows = [",".join(COLUMNS)]
+    for name, frame, pose in zip(recording.names, recording.frames, recording.poses, strict=True):
+        Image.fromarray(frame).save(folder / name, compress_level=0)
+        rows.append(",".join([name, *map(str, pose)]))
+    (folder / "poses.csv").write_text("\n".join(rows) + "\n")
+
+
+def run(*words):
+    parser = argparse.ArgumentParser()
+    calibrate_command.add_arguments(parser)
+    return calibrate_command.execute(parser.parse_args(map(str, words)))
+
+
+def observed_error(truth, fitted):
+    """px between where a spot in each corner of the area is observed, and where the fitted cell expects it."""
+    rows, columns = np.indices(FRAME[::-1]) + 0.5
+    errors = []
+    for corner in map(tuple, area_corners(truth)):
+        x, y, _ = project(frame_pinhole(truth.camera, *FRAME), corner)
+        spot = (255 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 20)).astype(np.uint8)
+        seen = observe(distort(spot, truth.camera), fitted.camera)
+        center = ((np.indices(seen.shape) + 0.5) * seen).sum(axis=(1, 2))[::-1] / seen.sum()
+        errors.append(math.dist(center, project(observation_pinhole(fitted.camera), corner)[:2]))
+    return max(errors)
+
+
+@pytest.fixture(scope="module")
+def recording():
+    return record(TRUTH)
+
+
+@pytest.fixture(scope="module")
+def fit(recording):
+    return fit_camera(recording)
+
+
+@pytest.fixture
+def folder(recording, tmp_path):
+    save(recording, tmp_path)
+    return tmp_path
+
+
+def test_the_command_writes_a_cell_that_sees_what_the_camera_sees(folder, capsys):
+    box = "{x: [0.4, 0.5], y: [0, 0.1], z: [0, 0.3]}"
+    (folder / "cell.yaml").write_text(f"camera: {{latency: 0.2}}\ntable: {{height: 0.1}}\nkeep_out: [{box}]\n")
+    (folder / "mine-overlay.png").write_text("kept")
+    assert run("--from", folder, "--out", folder / "mine.yaml", "--table-height", -0.02) == 0
+    cell = load_cell(folder / "mine.yaml")
+    assert observed_error(TRUTH, cell) < 0.5
+    assert math.dist(cell.camera.position, CAMERA.position) < 0.05
+    assert (cell.camera.latency, cell.table.height, len(cell.keep_out)) == (0.2, -0.02, 1)
+    assert capsys.readouterr().out.startswith("Good fit")
+    assert (folder / "mine-overlay.png").read_text() == "kept"
+    with Image.open(folder / "mine-overlay-2.png") as picture:
+        assert picture.width > FRAME[0]
+
+
+def test_a_camera_behind_the_arm_and_on_its_side_is_found():
+    camera = Camera(position=(-0.8, 0.1, 0.7), look_at=(0, -0.2, 0.2), roll_deg=-95, fov_deg=45)
+    truth = Cell(camera=camera, start=TRUTH.start)
+    recording = record(truth, seed=1)
+    assert observed_error(truth, calibrate(Cell(), recording, fit_camera(recording)).cell) < 1
+
+
+def test_the_photo_shows_neither_the_arm_nor_the_cube(recording, fit):
+    cell = calibrate(TRUTH, recording, fit).cell
+    turned_away = recording.poses[:1] + (math.pi, 0, 0, 0, 0, 0, 0)
+    empty, busy = (
+        observe(frame, cell.camera) / 255 for frame in (*render(TRUTH, turned_away, ELSEWHERE), recording.frames[0])
+    )
+    x, y, _ = map(int, project(observation_pinhole(cell.camera), cell.area_center))
+    for place in (np.s_[y - 2 : y + 3, x - 2 : x + 3], np.s_[y - 25 : y - 15, x + 10 : x + 18]):  # cube, then arm
+        assert np.abs(busy - empty)[place].mean() > 0.2
+        assert np.abs(read_photo(cell) - empty)[place].mean() < 0.05
+
+
+def test_a_mirrored_image_is_refused_and_leaves_only_an_overlay(recording, tmp_path):
+    save(recording._replace(frames=recording.frames[..., ::-1]), tmp_path)
+    with pytest.raises(InputError, match="^the image is mirrored[^\n]*$"):
+        run("--from", tmp_path, "--out", tmp_path / "out.yaml")
+    assert [path.name for path in tmp_path.glob("out*")] == ["out-overlay.png"]
+
+
+@pytest.mark.parametrize("fault", ["late frames", "bumped tripod", "lens cap"])
+def test_a_poor_fit_is_refused(recording, fault):
+    frames = {
+        "late frames": np.roll(recording.frames, 1, axis=0),
+        "bumped tripod": np.concatenate([recording.frames[:9], np.roll(recording.frames[9:], (6, 8), (1, 2))]),
+        "lens cap": np.zeros_like(recording.frames),
+    }[fault]
+    faulty = recording._replace(frames=frames)
+    with pytest.raises(InputError, match="^poor fit"):
+        calibrate(TRUTH, faulty, fit_camera(faulty))
+
+
+@pytest.mark.parametrize(
+    ("cube", "size", "cause"),
+    [
+        (Object(area={"x": (0.3, 0.4), "y": (-0.7, -0.6)}), FRAME, "out of view"),
+        (Object(size=0.025), (88, 66), "under 3"),
+        (Object(shade=0.45), FRAME, "too faint"),
+    ],
+)
+def test_a_cube_that_the_policy_could_not_see_is_refused(recording, fit, cube, size, cause):
+    with pytest.raises(InputError, match=cause):
+        calibrate(TRUTH.model_copy(update={"object": cube}), recording._replace(size=size), fit)
+
+
+@pytest.mark.parametrize(("top", "side"), [(135, 135), (120, 70)])
+def test_a_cube_in_the_frames_is_judged_by_its_own_shade(top, side):
+    photo = np.full((SIZE, SIZE), 120, np.uint8)
+    x, y, _ = map(int, project(observation_pinhole(Camera()), Cell().area_center))
+    photo[y - 2 : y, x - 2 : x + 3], photo[y : y + 3, x - 2 : x + 3] = top, side
+    with pytest.raises(InputError, match="too faint: the one in the frames"):
+        without_cube(photo, Cell())
+
+
+def test_the_crop_frames_what_the_default_cell_does():
+    assert choose_crop(Cell(), (640, 480)) == Crop()
+    for k1 in (-0.25, 0.0, 0.25):
+        wide = Camera(fov_deg=70, k1=k1, look_at=(0.2, -0.1, 0.1))
+        cell = Cell(camera=wide.model_copy(update={"crop": choose_crop(Cell(camera=wide), (1280, 720))}))
+        check_view(cell)
+        assert observe(np.zeros((720, 1280), np.uint8), cell.camera).shape == (SIZE, SIZE)
+        seen, usual = (project(observation_pinhole(camera), cell.area_center) for camera in (cell.camera, Camera()))
+        assert math.dist(seen[:2], usual[:2]) < 4
+
+
+def test_an_existing_cell_is_kept(folder):
+    (folder / "out.yaml").write_text("mine")
+    with pytest.raises(InputError, match="already exists"):
+        run("--from", folder, "--out", folder / "out.yaml")
+    assert (folder / "out.yaml").read_text() == "mine"
+
+
+@pytest.mark.parametrize(
+    "resave",
+    [
+        lambda text: "\ufeff" + text.replace("\n", "\r\n"),
+        lambda text: text.replace(",", " , ").replace("\n", "\n\n,,,\n"),
+        lambda text: text.replace(",", ";").replace(".", ",").replace(",png", ".png"),
+        lambda text: "Poses of the bench\n" + text.replace(",", "\t").replace("q", "Q"),
+        lambda text: "\n".join(",".join(["note", *line.split(",")[::-1]]) for line in text.splitlines()),
+    ],
+)
+def test_poses_read_the_same_as_people_save_them(recording, folder, resave):
+    (folder / "poses.csv").write_bytes(resave((folder / "poses.csv").read_text()).encode())
+    read = read_recording(folder)
+    np.testing.assert_array_equal(read.poses, recording.poses)
+    np.testing.assert_array_equal(read.frames, recording.frames)
+
+
+@pytest.mark.parametrize(
+    ("row", "message"),
+    [
+        ("0.png,258,213,102,336,82,324,17", "line 14: q1: expected radians, not degrees"),
+        ("0.png,4.5,3.7,1.8,5.9,1.4,5.7,6400", "line 14: finger: expected radians"),
+        ("0.png,4.5,3.7,nan,5.9,1.4,5.7,0.3", "line 14: q3: expected a number"),
+        ("0.png,4.5,3.7,1.8,5.9,1.4,5.7", "line 14: finger: expected a number"),
+        ("0.png,4,5,3,7,1,8,5,9,1,4,5,7,0,3", "line 14: has 15 values for 8 columns"),
+        ("gone.png,4.5,3.7,1.8,5.9,1.4,5.7,0.3", "line 14: image 'gone.png' is missing"),
+        ("poses.csv,4.5,3.7,1.8,5.9,1.4,5.7,0.3", "cannot be read as a picture"),
+        ("other.png,4.5,3.7,1.8,5.9,1.4,5.7,0.3", "is 640x480, unlike '0.png'"),
+        ("huge.png,4.5,3.7,1.8,5.9,1.4,5.7,0.3", "limit of 50 megapixels"),
+    ],
+)
+def test_a_bad_row_is_named(folder, row, message):
+    for name, size in {"other.png": (640, 480), "huge.png": (10_000, 10_000)}.items():
+        if row.startswith(name):
+            Image.new("1", size).save(folder / name)
+    with (folder / "poses.csv").open("a") as file:
+        file.write(row)
+    with pytest.raises(InputError, match=message):
+        read_recording(folder)
