@@ -4,6 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mico_description.arm import SHAPE_COUNT
 from mico_description.vectors import Array
 from mico_real_bringup.calibration.frames import arm_evidence, size_of
 from mico_real_bringup.calibration.silhouette import Outline, arm_center, outline, silhouettes
@@ -11,12 +12,13 @@ from mico_real_bringup.calibration.view import FOCAL, FREEDOMS, K1, Size, View
 
 POINTS = 20  # on the outlines, for each pixel of the frame's shorter side
 EDGE_DEPTH = 3  # px on each side of an edge that tell where it is
+FOOT = 0.06  # m around the origin, left out: the mount, its shadow or a raised table blur where the base ends
 STEPS = 3  # of the view for each reading of the evidence
 MIN_SPREAD = 0.4  # px
 USUAL_FOCAL = 1.1  # a 49° lens
-# What is believed before any frame is seen, as the inverse variance of each part of a step and of the swelling.
-# It only matters where the frames leave a part free.
-STIFFNESS = np.array([1, 1, 1, 1, 1, 1, 30, 300, 1.0])
+# What is believed before any frame is seen, as inverse variances: of each part of a step, of the whole outline's
+# swelling and of each shape's. It only matters where the frames leave a part free.
+STIFFNESS = np.array([1.0, 1, 1, 1, 1, 1, 30, 300] + [1] + [3] * SHAPE_COUNT)
 FIXED = 1e12
 NUDGE = 1e-5
 
@@ -36,7 +38,9 @@ def find_edges(view: View, shapes: Array, evidence: Array, reach: int) -> Edges:
     pixels = view.pixels(model.points, size)
     normals = view.pixels(model.outside, size) - pixels
     inside = ((pixels > EDGE_DEPTH) & (pixels < np.subtract(size, EDGE_DEPTH)) & np.isfinite(normals)).all(axis=1)
-    model, pixels, normals = Outline(*(part[inside] for part in model)), pixels[inside], normals[inside]
+    rays = model.points - view.pose[:, 3]
+    kept = inside & (np.linalg.norm(np.cross(rays, view.pose[:, 3]), axis=1) > FOOT * np.linalg.norm(rays, axis=1))
+    model, pixels, normals = Outline(*(part[kept] for part in model)), pixels[kept], normals[kept]
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
 
     along = np.arange(-reach - EDGE_DEPTH, reach + EDGE_DEPTH) + 0.5
@@ -66,17 +70,18 @@ def _sample(images: Array, frames: Array, pixels: Array) -> Array:
 def solve_step(view: View, pivot: Array, edges: Edges, size: Size, bends: bool, shares: Array) -> Array:
     """(m, FREEDOMS): the step that best closes the offsets, for each of m ways to weigh the n points (m, n).
 
-    One more unknown, a swelling of the whole outline, takes up blur and the model's error in thickness.
+    The outline may also swell, as a whole and shape by shape. Otherwise blur, or a link that is thinner than its
+    model, would pass for distance.
     """
     points = edges.outline.points
     pixels = view.pixels(points, size)
-    slopes = np.ones((len(points), FREEDOMS + 1))
+    slopes = np.hstack([np.ones((len(points), FREEDOMS + 1)), np.eye(SHAPE_COUNT)[edges.outline.shapes]])
     for part, nudge in enumerate(NUDGE * np.eye(FREEDOMS)):
         slopes[:, part] = ((view.moved(nudge, pivot).pixels(points, size) - pixels) * edges.normals).sum(axis=1) / NUDGE
-    slopes, stiffness, pull = np.nan_to_num(slopes), STIFFNESS.copy(), np.zeros(FREEDOMS + 1)
+    slopes, stiffness, pull = np.nan_to_num(slopes), STIFFNESS.copy(), np.zeros(len(STIFFNESS))
     stiffness[K1] = stiffness[K1] if bends else FIXED
     pull[FOCAL], pull[K1] = np.log(USUAL_FOCAL / view.focal), -view.k1
-    steps = np.zeros((len(shares), FREEDOMS + 1))
+    steps = np.zeros((len(shares), len(STIFFNESS)))
     for step, share in zip(steps, shares, strict=True):
         trust = edges.strengths * share
         for _ in range(5):

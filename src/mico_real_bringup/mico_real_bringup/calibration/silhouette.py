@@ -19,6 +19,7 @@ class Outline(NamedTuple):
     """Points on the silhouettes' edges."""
 
     frames: Array  # (n,): the index of each one's frame
+    shapes: Array  # (n,): and of the box or cylinder that it lies on
     points: Array  # (n, 3) in the world
     outside: Array  # (n, 3): the same, one pixel further out
 
@@ -72,8 +73,9 @@ def outline(view: View, shapes: Array, size: Size, count: int) -> Outline:
     frame, y, x, normals = frame[is_edge], y[is_edge], x[is_edge], fall[is_edge] / steepness[is_edge]
     covered = cover[frame, y, x][:, None]
     pixels = np.column_stack([x, y]) + 0.5 + normals * (covered - 0.5) * EDGE_BLUR
+    owners = np.abs(depths[frame] - depth[frame, y, x][:, None] / covered).argmin(axis=1)
     points, outside = (
-        view.pose[:, 3] + rays_through(pinhole, place) * depth[frame, y, x][:, None] / covered
+        view.pose[:, 3] + rays_through(pinhole, place) * depths[frame, owners][:, None]
         for place in (pixels, pixels + normals)
     )
-    return Outline(frame, points, outside)
+    return Outline(frame, owners, points, outside)
