@@ -19,7 +19,9 @@ MICO = [sys.executable, "-P", "-m", "mico_dqn_agent"]
 
 def train(folder: Path, words: list[str]) -> float:
     """Returns the peak memory in GB."""
-    process = subprocess.Popen([*MICO, "train", "--out", folder, *words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    process = subprocess.Popen(
+        [*MICO, "train", "--out", folder, *words], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+    )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
         sys.exit(f"mico train {' '.join(words)} failed")

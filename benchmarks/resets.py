@@ -15,15 +15,15 @@ import numpy as np
 import psutil
 import rclpy
 from geometry_msgs.msg import PoseStamped
-from mico_interfaces.msg import TimeStep
 from std_srvs.srv import Trigger
 
 from mico_env.camera import observation_pinhole, project
 from mico_env.cell import Cell
+from mico_interfaces.msg import TimeStep
 from mico_nodes.messages import observation_array, pose_array, seconds
 from mico_nodes.node import BACKLOG, Node, run_node
 
-WHILE_HOLDING = 25  # one reset in this many waits until the cube is off the table
+WHILE_HOLDING = 10  # one reset in this many waits until the cube is off the table
 
 
 class Resetter(Node):
@@ -54,10 +54,14 @@ class Resetter(Node):
         x, y, _ = project(observation_pinhole(self._cell.camera), tuple(self._cube))
         image = observation_array(self._first.image).astype(int)
         shows_cube = image[int(y) - 1 : int(y) + 2, int(x) - 1 : int(x) + 2].max() > np.median(image[-8:]) + 30
-        return seconds(self._first.image.header.stamp) > self._parked_at and shows_cube and not self._first.gripper_closed
+        return (
+            seconds(self._first.image.header.stamp) > self._parked_at and shows_cube and not self._first.gripper_closed
+        )
 
     def _memory_mb(self) -> float:
-        return sum(child.memory_info().rss for child in psutil.Process(self._arguments.pid).children(recursive=True)) / 1e6
+        return (
+            sum(child.memory_info().rss for child in psutil.Process(self._arguments.pid).children(recursive=True)) / 1e6
+        )
 
     def work(self) -> None:
         self.wait_until(lambda: self._step.step and self._reset.service_is_ready(), 180, "the graph")
@@ -74,13 +78,16 @@ class Resetter(Node):
             fresh += self._first_frame_is_new()
             if count % max(self._arguments.resets // 4, 1) == 0:
                 step_ms, self._step_times = 1000 * statistics.median(self._step_times), []
-                print(f"{count} resets, {holding} holding, {fresh} fresh: {self._memory_mb():.0f} MB, {step_ms:.0f} ms a step")
+                cost = f"{self._memory_mb():.0f} MB, {step_ms:.0f} ms a step"
+                print(f"{count} resets, {holding} holding, {fresh} fresh: {cost}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--resets", type=int, default=200)
-    parser.add_argument("--pid", type=int, required=True, help="of `ros2 launch` or `mico run`, for its children's memory")
+    parser.add_argument(
+        "--pid", type=int, required=True, help="of `ros2 launch` or `mico run`, for its children's memory"
+    )
     arguments, _ = parser.parse_known_args(rclpy.utilities.remove_ros_args()[1:])
     run_node(lambda: Resetter(arguments))
 

@@ -38,7 +38,9 @@ def robox_rate(policy: Policy, worlds: int, steps: int) -> float:
     for _ in range(steps):
         joints, closed = observation["joints"], observation["gripper_closed"][:, 0] > 0
         q_values, _ = policy.evaluate(observation["image"][..., 0], joints, closed)
-        chosen = [memory.choose(*state) for memory, *state in zip(memories, q_values, joints, closed.tolist(), strict=True)]
+        chosen = [
+            memory.choose(*state) for memory, *state in zip(memories, q_values, joints, closed.tolist(), strict=True)
+        ]
         started = time.perf_counter()
         observation, _, succeeded, timed_out, _ = env.step(np.array(chosen))
         spent += time.perf_counter() - started
@@ -64,7 +66,9 @@ def main() -> None:
         print(f"Robox, {worlds} worlds: {robox_rate(policy, worlds, steps):,.0f} steps/s")
     for width, height in ((640, 480), (1920, 1080)):
         frame, joints = rng.integers(0, 256, (height, width, 3), np.uint8), np.radians(policy.cell.start.joints_deg)
-        print(f"Policy.act, {width}x{height}: {median_ms(lambda f=frame, q=joints: policy.act(f, q, False), 300):.2f} ms")
+        print(
+            f"Policy.act, {width}x{height}: {median_ms(lambda f=frame, q=joints: policy.act(f, q, False), 300):.2f} ms"
+        )
     for size in (65_536, 655_360):
         print(f"Replay of {size:,} steps at {BYTES_PER_STEP} bytes: {replay_ms(size):.2f} ms a round")
     for words in ("--help", "eval --episodes 1", "eval --episodes 200"):

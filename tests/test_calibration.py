@@ -99,13 +99,13 @@ def folder(recording, tmp_path):
 
 def test_the_command_writes_a_cell_that_sees_what_the_camera_sees(folder, capsys):
     box = "{x: [0.4, 0.5], y: [0, 0.1], z: [0, 0.3]}"
-    (folder / "cell.yaml").write_text(f"camera: {{latency: 0.2}}\ntable: {{height: 0.1}}\nkeep_out: [{box}]\n")
+    (folder / "cell.yaml").write_text(f"object: {{mass: 0.2}}\ntable: {{height: 0.1}}\nkeep_out: [{box}]\n")
     (folder / "mine-overlay.png").write_text("kept")
     assert run("--from", folder, "--out", folder / "mine.yaml", "--table-height", -0.02) == 0
     cell = load_cell(folder / "mine.yaml")
     assert observed_error(TRUTH, cell) < 0.5
     assert math.dist(cell.camera.position, CAMERA.position) < 0.05
-    assert (cell.camera.latency, cell.table.height, len(cell.keep_out)) == (0.2, -0.02, 1)
+    assert (cell.object.mass, cell.table.height, len(cell.keep_out)) == (0.2, -0.02, 1)
     assert capsys.readouterr().out.startswith("Good fit")
     assert (folder / "mine-overlay.png").read_text() == "kept"
     with Image.open(folder / "mine-overlay-2.png") as picture:

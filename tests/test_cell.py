@@ -34,6 +34,7 @@ def test_files_as_people_save_them(tmp_path, content):
         ("table: 0.02", "table"),
         ("table: {height: 0}\ntable: {height: 0.1}", "'table' is given twice"),
         ("camera: [", "line"),
+        ("", "empty"),
         ("- 1", "key: value"),
         pytest.param("a: " + "[" * 5000, "nested", id="nested"),
         pytest.param("#" * 100_000, "limit", id="huge"),

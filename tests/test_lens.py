@@ -80,11 +80,9 @@ def test_a_crop_that_the_lens_does_not_deliver_is_refused(camera):
         observe(np.zeros((480, 640), np.uint8), camera)
 
 
-@pytest.mark.parametrize(
-    "values", [{"camera": {"k1": 3}}, {"camera": {"latency": -1}}, {"bench_photo": "AAAA"}, {"bench_photo": "é"}]
-)
+@pytest.mark.parametrize("values", [{"camera": {"k1": 3}}, {"bench_photo": "AAAA"}, {"bench_photo": "é"}])
 def test_bad_values_name_their_key(values):
-    with pytest.raises(InputError, match="camera.k1|camera.latency|bench_photo"):
+    with pytest.raises(InputError, match="camera.k1|bench_photo"):
         Cell.parse(values, "cell.yaml")
 
 

@@ -42,7 +42,7 @@ class Policy:
 
     def act(self, rgb: Array, joints: Sequence[float] | Array, gripper_closed: bool) -> int:
         """The action, 0 to 13, for the camera's whole frame and six joint angles in radians."""
-        return self.act_on(observe(rgb, self.cell.camera.crop), joints, gripper_closed)
+        return self.act_on(observe(rgb, self.cell.camera), joints, gripper_closed)
 
     def act_on(self, observation: Array, joints: Sequence[float] | Array, gripper_closed: bool) -> int:
         """`act` for a frame that is already the 64x64 observation."""

@@ -53,7 +53,6 @@ class Camera(Settings):
     fov_deg: float = Field(default=42.0, ge=10, le=120)  # across the frame's shorter side: vertical, on a level webcam
     k1: float = Field(default=0.0, ge=-0.6, le=0.6)  # radial distortion, as in OpenCV: negative for a barrel
     crop: Crop = Crop()
-    latency: float = Field(default=0.0, ge=0, le=2)  # s from a frame's exposure to its arrival
 
     @property
     def focal(self) -> float:

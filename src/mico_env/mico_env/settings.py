@@ -27,12 +27,14 @@ class _Loader(yaml.BaseLoader):
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
-    """The mapping in a YAML file. An empty file is an empty mapping."""
+    """The mapping in a YAML file. One with only comments is an empty mapping."""
     try:
         with path.open("rb") as file:
             content = file.read(MAX_YAML_BYTES + 1)
         if len(content) > MAX_YAML_BYTES:
             raise InputError(f"{path}: larger than the limit of {MAX_YAML_BYTES // 1000} kB")
+        if not content.strip():
+            raise InputError(f"{path}: is empty")
         values = yaml.load(content, _Loader) or {}
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None

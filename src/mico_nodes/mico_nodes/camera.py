@@ -14,7 +14,9 @@ from mico_nodes.node import GraphError, Node, run_node
 class Camera(Node):
     def __init__(self) -> None:
         super().__init__("camera")
-        self._crop = self.cell_parameter().camera.crop
+        self._camera = self.cell_parameter().camera
+        if self.parameter("ideal_lens", "The frames have no distortion, whatever the cell says: true of simulators"):
+            self._camera = self._camera.model_copy(update={"k1": 0.0})
         self._bridge, self._last_frame_at = CvBridge(), -float("inf")
         self._observations = self.create_publisher(Image, "camera/observation", 5)
         self.create_subscription(Image, "camera/image_raw", self._on_frame, qos_profile_sensor_data)
@@ -24,7 +26,7 @@ class Camera(Node):
             grey = self._bridge.imgmsg_to_cv2(frame, "passthrough" if frame.encoding == "mono8" else "mono8")
         except CvBridgeError as error:
             raise GraphError(f"cannot read {frame.encoding!r} frames: {error}") from None
-        self._observations.publish(image_message(observe(grey, self._crop), frame.header))
+        self._observations.publish(image_message(observe(grey, self._camera), frame.header))
         self._last_frame_at = time.monotonic()
 
     def health(self) -> tuple[bool, str]:

@@ -8,6 +8,10 @@
     seed: 0
     train: false
 
+/**/camera:
+  ros__parameters:
+    ideal_lens: false
+
 /**/joint_step_server:
   ros__parameters:
     speed: 0.7

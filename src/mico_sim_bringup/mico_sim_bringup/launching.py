@@ -107,7 +107,7 @@ def simulation(context: LaunchContext, backend: str, cell: Cell, settings: dict[
         meshes = mesh_files(meshes.resolve())[0].parent
     if (episodes := argument(context, "episodes", int) or 0) < 1:
         raise InputError("episodes must be at least 1")
-    settings = {**settings, "episodes": episodes, "use_sim_time": True}
+    settings = {**settings, "episodes": episodes, "use_sim_time": True, "ideal_lens": True}
     if backend == "gazebo":
         simulator, clock = _gazebo(context, cell, namespace, meshes), "frame_clock"
     else:

@@ -11,7 +11,7 @@ from mico_env.robox.render import Renderer
 from mico_env.robox.simulator import Robox
 from mico_nodes.node import run_node
 from mico_sim_bringup.backend import Backend
-from mico_sim_bringup.world import FRAME_HEIGHT, FRAME_WIDTH
+from mico_sim_bringup.frames import frame_size
 
 
 class RoboxSimulator:
@@ -22,8 +22,8 @@ class RoboxSimulator:
         self._robox.reset(
             0, np.radians(cell.start.joints_deg), np.array([*cell.area_center, 1, 0, 0, 0]), np.random.default_rng(0)
         )
-        pinhole = frame_pinhole(cell.camera, FRAME_WIDTH, FRAME_HEIGHT)
-        self._renderer = Renderer(cell, pinhole, 1, FRAME_WIDTH, FRAME_HEIGHT)
+        size = frame_size(cell.camera)
+        self._renderer = Renderer(cell, frame_pinhole(cell.camera, *size), 1, *size)
         self._world = self._robox.worlds[0]
 
     def tick(self, targets: Array) -> None:

@@ -68,6 +68,7 @@ def _parameters(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
     scoring = {name: getattr(arguments, name) for name in ("episodes", "suite", "seed", "argmax")}
     return {
         **scoring,
+        "ideal_lens": True,
         "animation": str(arguments.animation or ""),
         "score_file": str(folder / "score.json"),
         **parameters,

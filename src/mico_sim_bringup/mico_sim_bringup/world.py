@@ -14,12 +14,12 @@ from mico_description.urdf import robot_description
 from mico_description.vectors import Array
 from mico_env.camera import frame_pinhole
 from mico_env.cell import Cell
+from mico_sim_bringup.frames import frame_size
 from mico_sim_bringup.meshes import write_decimated
 
 NAME, ARM, CUBE = "mico", "arm", "cube"
 IMAGE_TOPIC, TRIGGER_TOPIC, CUBE_TOPIC = "/camera/image", "/camera/trigger", f"/model/{CUBE}/pose"
 PHYSICS_STEP, FRAME_PERIOD = 0.004, 0.04  # s
-FRAME_WIDTH, FRAME_HEIGHT = 320, 240
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ def _write_wood(path: Path) -> Path:
 
 
 def _camera(cell: Cell, scenery: Scenery, triggered: bool) -> str:
-    pinhole = frame_pinhole(cell.camera, FRAME_WIDTH, FRAME_HEIGHT)
+    width, height = frame_size(cell.camera)
+    pinhole = frame_pinhole(cell.camera, width, height)
     position = pinhole.pose @ [*scenery.camera_shift, 1]
     right, down, forward = (pinhole.pose[:, :3] @ rotation(*np.radians(scenery.camera_turn_deg))).T
     left, up = -right, -down  # Gazebo's cameras look along x, with z up
@@ -74,8 +75,8 @@ def _camera(cell: Cell, scenery: Scenery, triggered: bool) -> str:
         <update_rate>{0 if triggered else 1 / FRAME_PERIOD}</update_rate><always_on>true</always_on>
         <camera>
           <triggered>{str(triggered).lower()}</triggered><trigger_topic>{TRIGGER_TOPIC}</trigger_topic>
-          <horizontal_fov>{2 * math.atan(FRAME_WIDTH / 2 / pinhole.focal)}</horizontal_fov>
-          <image><width>{FRAME_WIDTH}</width><height>{FRAME_HEIGHT}</height><anti_aliasing>0</anti_aliasing></image>
+          <horizontal_fov>{2 * math.atan(width / 2 / pinhole.focal)}</horizontal_fov>
+          <image><width>{width}</width><height>{height}</height><anti_aliasing>0</anti_aliasing></image>
           <clip><near>0.05</near><far>10</far></clip>
         </camera>
       </sensor></link></model>"""

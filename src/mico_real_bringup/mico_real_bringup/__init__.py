@@ -1,0 +1,1 @@
+"""What a physical arm needs. So far, that is camera calibration."""
