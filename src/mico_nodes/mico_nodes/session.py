@@ -32,6 +32,8 @@ def learning(
     """The run to train, checked before any process starts, and the nodes' parameters for that."""
     if not 0 < seconds < float("inf"):
         raise InputError(f"seconds must be positive, got {seconds:g}")
+    if graph_only and not resume:
+        recipe = recipe or "graph-only"
     run = Run.plan(folder.resolve(), resume, recipe, cell, seed)
     with run.claim(resume):
         pass

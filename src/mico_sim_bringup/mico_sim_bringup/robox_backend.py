@@ -1,15 +1,16 @@
 """The back end on one Robox world."""
 
 import numpy as np
+from mico_interfaces.msg import Progress
 
 from mico_description.vectors import Array
 from mico_env.camera import frame_pinhole
 from mico_env.cell import Cell
-from mico_env.robox.appearance import draw_looks
+from mico_env.robox.appearance import draw_looks, redraw_looks
 from mico_env.robox.motion import TICK
 from mico_env.robox.render import Renderer
 from mico_env.robox.simulator import Robox
-from mico_nodes.node import run_node
+from mico_nodes.node import LATCHED, run_node
 from mico_sim_bringup.backend import Backend
 from mico_sim_bringup.frames import frame_size
 
@@ -25,6 +26,8 @@ class RoboxSimulator:
         size = frame_size(cell.camera)
         self._renderer = Renderer(cell, frame_pinhole(cell.camera, *size), 1, *size)
         self._world = self._robox.worlds[0]
+        self._rng = np.random.default_rng(0)
+        self.training = False  # then every frame has a new look: a few dozen episodes' worth cannot teach the eye
 
     def tick(self, targets: Array) -> None:
         self._robox.tick(0, targets[:6], targets[6])
@@ -36,6 +39,7 @@ class RoboxSimulator:
         return np.array(self._world["object_pose"])
 
     def frame(self) -> Array:
+        redraw_looks(self._robox.looks, np.array([self.training]), self._rng)
         return np.asarray(self._renderer.render(self._robox.worlds, self._robox.looks)[0][0])
 
     def place_object(self, pose: Array, appearance: int) -> None:
@@ -45,7 +49,11 @@ class RoboxSimulator:
 
 class RoboxBackend(Backend):
     def make_simulator(self) -> RoboxSimulator:
-        return RoboxSimulator(self.cell_parameter())
+        simulator = RoboxSimulator(self.cell_parameter())
+        self.create_subscription(
+            Progress, "progress", lambda p: setattr(simulator, "training", not p.finished), LATCHED
+        )
+        return simulator
 
 
 def main() -> None:
