@@ -34,6 +34,7 @@ class EpisodeManager(Node):
         self._seed = self.parameter("seed", "Of the episodes")
         self._score_file = self.parameter("score_file", "Where to write the score as JSON; empty for nowhere")
         self._training = self.parameter("train", "Play training episodes until the learner finishes, then score")
+        self._training_steps = self.parameter("training_steps", "The most steps in a training episode")
         self._start_timeout = self.parameter("start_timeout", "How long the other nodes may take to come up")
         self._timeout = self.parameter("step_timeout", "How long a step, a move or a frame may take")
         self._limits, self._started_episodes, self._status = Limits.of(self._cell), 0, "waiting for the graph"
@@ -84,15 +85,15 @@ class EpisodeManager(Node):
         self._abandon, started = False, time.monotonic()
         result, after = self._reset(lift.episode_rng(self._seed, index, held_out=scored))
         self._started_episodes += 1
-        progress = None
-        for step in range(lift.MAX_STEPS + 1):
+        progress, limit = None, lift.MAX_STEPS if scored else self._training_steps
+        for step in range(limit + 1):
             frame, new_progress, success = self._look(result.joints, after)
             message = TimeStep(
                 episode=self._started_episodes, step=step, scored=scored, image=frame, action=result.action
             )
             message.joints, message.gripper_closed = result.joints, result.gripper_closed
             message.reward = 0.0 if progress is None else float(lift.reward(progress, new_progress, success))
-            message.terminated, message.truncated = success, not success and step == lift.MAX_STEPS
+            message.terminated, message.truncated = success, not success and step == limit
             self._time_steps.publish(message)
             if message.terminated or message.truncated:
                 break

@@ -24,6 +24,7 @@
     episodes: 20
     suite: varied
     score_file: ""
+    training_steps: 400
     start_timeout: 180.0
     step_timeout: 30.0
 

@@ -8,6 +8,7 @@ from mico_dqn_agent.run import Run
 from mico_env.settings import InputError
 
 GRAPH = ("camera", "joint_step_server", "episode_manager", "policy")
+GRAPH_ONLY_STEPS = 100  # a training episode's limit: long failures would crowd the few thousand steps that there are
 
 
 def node_names(parameters: dict[str, Any]) -> tuple[str, ...]:
@@ -48,4 +49,5 @@ def learning(
         "seconds": float(seconds),
         "graph_only": graph_only,
         "score_file": str(run.folder / "score.json"),
+        **({"training_steps": GRAPH_ONLY_STEPS} if graph_only else {}),
     }

@@ -1,7 +1,6 @@
 """The back end on one Robox world."""
 
 import numpy as np
-from mico_interfaces.msg import Progress
 
 from mico_description.vectors import Array
 from mico_env.camera import frame_pinhole
@@ -10,6 +9,7 @@ from mico_env.robox.appearance import draw_looks, redraw_looks
 from mico_env.robox.motion import TICK
 from mico_env.robox.render import Renderer
 from mico_env.robox.simulator import Robox
+from mico_interfaces.msg import Progress
 from mico_nodes.node import LATCHED, run_node
 from mico_sim_bringup.backend import Backend
 from mico_sim_bringup.frames import frame_size
