@@ -66,12 +66,16 @@ class Learner(Node):
             if time.monotonic() - logged_at >= LOG_PERIOD:
                 self.get_logger().info(self._status)
                 logged_at = time.monotonic()
-            self.drain(0.02 if self._graph_only else 0.0)
-            while self._inbox and seconds(self._inbox[0].image.header.stamp) <= self._object.latest_time:
-                self._store(graph, self._inbox.popleft())
+            self._collect(graph)
             if not self._graph_only or graph.replay.written >= trained_up_to + STEPS_PER_ROUND or sitting.out_of_time:
                 sitting.advance()
                 trained_up_to = graph.replay.written
+        self._collect(graph)  # what came during the last round belongs in the checkpoint too
+
+    def _collect(self, graph: Experience) -> None:
+        self.drain(0.02 if self._graph_only else 0.0)
+        while self._inbox and seconds(self._inbox[0].image.header.stamp) <= self._object.latest_time:
+            self._store(graph, self._inbox.popleft())
 
     def _store(self, graph: Experience, step: TimeStep) -> None:
         if (step.episode, step.step) != self._expected:
