@@ -4,15 +4,15 @@ import json
 from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
-from launch.actions import DeclareLaunchArgument, OpaqueFunction
+from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
 
-from mico_nodes.launching import node_parameters
+from mico_nodes.launching import OWN_TF, node_parameters, part_arguments
 
 
 def nodes(context: LaunchContext) -> list[Node]:
     settings = json.loads(context.launch_configurations["settings"])
-    remappings = [("/clock", context.launch_configurations["clock"]), ("/tf", "tf"), ("/tf_static", "tf_static")]
+    remappings = [("/clock", context.launch_configurations["clock"]), *OWN_TF]
     return [
         Node(
             package="mico_nodes",
@@ -31,11 +31,4 @@ def nodes(context: LaunchContext) -> list[Node]:
 
 
 def generate_launch_description() -> LaunchDescription:
-    return LaunchDescription(
-        [
-            DeclareLaunchArgument("settings", description="Node parameters from mico_nodes.session, as JSON"),
-            DeclareLaunchArgument("params", default_value="", description="A parameter file for the nodes"),
-            DeclareLaunchArgument("clock", default_value="clock", description="The topic of simulated time"),
-            OpaqueFunction(function=nodes),
-        ]
-    )
+    return LaunchDescription([*part_arguments(), OpaqueFunction(function=nodes)])

@@ -2,13 +2,14 @@
 <package format="3">
   <name>mico_real_bringup</name>
   <version>0.1.0</version>
-  <description>Camera calibration for a physical cell.</description>
+  <description>The bridge to Kinova's driver, its mock, calibration, and the launch files for a physical arm.</description>
   <maintainer email="maintainers@example.org">The mico-dqn maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <exec_depend>mico_description</exec_depend>
-  <exec_depend>mico_dqn_agent</exec_depend>
-  <exec_depend>mico_env</exec_depend>
+  <!-- kinova_msgs comes with the driver, which rosdep does not know. -->
+  <exec_depend>mico_launch</exec_depend>
+  <exec_depend>mico_nodes</exec_depend>
+  <exec_depend>mico_sim_bringup</exec_depend>
   <exec_depend>python3-numpy</exec_depend>
   <exec_depend>python3-opencv</exec_depend>
   <exec_depend>python3-pil</exec_depend>

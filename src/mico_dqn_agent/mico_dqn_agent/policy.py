@@ -56,6 +56,11 @@ class Policy:
         self.q_values, self.object_position = q_values[0], positions[0]
         return self._memory.choose(self.q_values, angles, closed)
 
+    @torch.inference_mode()
+    def sight(self, observation: Array) -> Array:
+        """Where the cube and then the palm show in an observation: each as x, y and the log of its spread, in px."""
+        return np.asarray(self._network.eye(torch.tensor(observation[None]))[0])
+
     def new_memory(self) -> Revisits:
         """What turns Q-values into actions through one episode. Episodes that run side by side need one each."""
         return Revisits(enabled=not self.argmax)

@@ -53,6 +53,7 @@ class Camera(Settings):
     fov_deg: float = Field(default=42.0, ge=10, le=120)  # across the frame's shorter side: vertical, on a level webcam
     k1: float = Field(default=0.0, ge=-0.6, le=0.6)  # radial distortion, as in OpenCV: negative for a barrel
     crop: Crop = Crop()
+    latency: float = Field(default=0.08, ge=0, le=0.6)  # s from a webcam's exposure to the frame's arrival
 
     @property
     def focal(self) -> float:
@@ -90,6 +91,19 @@ class Start(Settings):
     min_height: Metres = 0.11  # of `end_effector` above the table
 
 
+class Gripper(Settings):
+    """Where this arm's fingers stop when they close, in radians."""
+
+    empty: float = Field(default=1.39, ge=1, le=1.6)
+    holding: float = Field(default=1.0, ge=0.5, le=1.5)  # on the cube
+
+    @model_validator(mode="after")
+    def _tells_them_apart(self) -> Self:
+        if self.holding > self.empty - 0.1:
+            raise ValueError("holding must be at least 0.1 below empty")
+        return self
+
+
 class Box(Settings):
     x: Span
     y: Span
@@ -101,6 +115,7 @@ class Cell(Settings):
     table: Table = Table()
     object: Object = Object()
     start: Start = Start()
+    gripper: Gripper = Gripper()
     workspace: Box = Box(x=(-0.55, 0.55), y=(-0.7, 0.3), z=(-0.3, 0.85))  # the whole arm stays inside
     keep_out: tuple[Box, ...] = Field(default=(), max_length=32)
     bench_photo: Annotated[str, AfterValidator(_photo)] = ""  # an observation of the empty bench: its bytes in base64

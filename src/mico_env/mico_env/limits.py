@@ -53,11 +53,35 @@ def _distance_to_segment(point: Vector, start: Vector, end: Vector) -> float:
 
 
 @compiled
-def _lower_clearances(limits: Limits, joints: Array, finger: float, clearances: Array) -> None:
+def lower_by_boxes(limits: Limits, center: Vector, extent: Vector, clearances: Array) -> None:
+    """Lower `clearances` to those of something that reaches `extent` along each world axis."""
+    for box in range(len(limits.boxes)):
+        inside, outside = np.inf, -np.inf
+        for axis in range(3):
+            depth = min(center[axis] - limits.boxes[box, axis, 0], limits.boxes[box, axis, 1] - center[axis])
+            inside, outside = min(inside, depth - extent[axis]), max(outside, -depth - extent[axis])
+        if box == 0:
+            clearances[WORKSPACE] = min(clearances[WORKSPACE], inside)
+        else:
+            clearances[KEEP_OUT] = min(clearances[KEEP_OUT], outside)
+
+
+@compiled
+def gap_to_trunk(bodies: Array, point: Vector, is_on_hand: bool) -> float:
+    """To the column; from the hand, which can fold back that far, to the upper arm too."""
+    gap = _distance_to_segment(point, (0.0, 0.0, 0.0), column(bodies[2], 3))
+    if is_on_hand:
+        offset = scale(column(bodies[2], 2), -0.024)
+        shoulder, elbow = add(column(bodies[2], 3), offset), add(column(bodies[3], 3), offset)
+        gap = min(gap, _distance_to_segment(point, shoulder, elbow))
+    return gap - TRUNK_RADIUS
+
+
+@compiled
+def lower_by_arm(limits: Limits, joints: Array, finger: float, clearances: Array) -> None:
+    """Lower `clearances` to those of the links, with both fingers at one angle."""
     bodies = body_poses(joints, finger, finger)
     shapes = shape_poses(bodies)
-    upper_arm_offset = scale(column(bodies[2], 2), -0.024)
-    shoulder, elbow = add(column(bodies[2], 3), upper_arm_offset), add(column(bodies[3], 3), upper_arm_offset)
     for shape in range(SHAPE_COUNT):
         if SHAPE_BODY[shape] < 2:  # these only spin in place
             continue
@@ -65,21 +89,11 @@ def _lower_clearances(limits: Limits, joints: Array, finger: float, clearances: 
         center = column(pose, 3)
         extent = (_extent(shape, pose, 0), _extent(shape, pose, 1), _extent(shape, pose, 2))
         clearances[TABLE] = min(clearances[TABLE], center[2] - extent[2] - limits.table - TABLE_MARGIN)
-        for box in range(len(limits.boxes)):
-            inside, outside = np.inf, -np.inf
-            for axis in range(3):
-                depth = min(center[axis] - limits.boxes[box, axis, 0], limits.boxes[box, axis, 1] - center[axis])
-                inside, outside = min(inside, depth - extent[axis]), max(outside, -depth - extent[axis])
-            if box == 0:
-                clearances[WORKSPACE] = min(clearances[WORKSPACE], inside)
-            else:
-                clearances[KEEP_OUT] = min(clearances[KEEP_OUT], outside)
+        lower_by_boxes(limits, center, extent, clearances)
         if SHAPE_BODY[shape] >= 4:
-            gap = _distance_to_segment(center, (0.0, 0.0, 0.0), column(bodies[2], 3))
-            if shape >= FIRST_HAND_SHAPE:
-                gap = min(gap, _distance_to_segment(center, shoulder, elbow))
             half = SHAPE_HALF_SIZE[shape]
-            clearances[SELF] = min(clearances[SELF], gap - norm((half[0], half[1], half[2])) - TRUNK_RADIUS)
+            gap = gap_to_trunk(bodies, center, shape >= FIRST_HAND_SHAPE) - norm((half[0], half[1], half[2]))
+            clearances[SELF] = min(clearances[SELF], gap)
 
 
 @compiled
@@ -90,13 +104,13 @@ def clearances(limits: Limits, joints: Array, opened: bool, closed: bool) -> Arr
         to_stop = min(joints[joint] - JOINT_LOW[joint], JOINT_HIGH[joint] - joints[joint])
         room[JOINT_RANGE] = min(room[JOINT_RANGE], to_stop - JOINT_MARGIN)
     if opened:
-        _lower_clearances(limits, joints, FINGER_OPEN, room)
+        lower_by_arm(limits, joints, FINGER_OPEN, room)
     if opened and closed:  # a tilted finger is lowest part of the way through
-        _lower_clearances(limits, joints, FINGER_OPEN + (LONGEST_FINGER_ANGLE - FINGER_OPEN) / 3, room)
-        _lower_clearances(limits, joints, LONGEST_FINGER_ANGLE - (LONGEST_FINGER_ANGLE - FINGER_OPEN) / 3, room)
+        lower_by_arm(limits, joints, FINGER_OPEN + (LONGEST_FINGER_ANGLE - FINGER_OPEN) / 3, room)
+        lower_by_arm(limits, joints, LONGEST_FINGER_ANGLE - (LONGEST_FINGER_ANGLE - FINGER_OPEN) / 3, room)
     if closed:  # where the fingers stop depends on what they hold
-        _lower_clearances(limits, joints, LONGEST_FINGER_ANGLE, room)
-        _lower_clearances(limits, joints, FINGER_CLOSED, room)
+        lower_by_arm(limits, joints, LONGEST_FINGER_ANGLE, room)
+        lower_by_arm(limits, joints, FINGER_CLOSED, room)
     return room
 
 

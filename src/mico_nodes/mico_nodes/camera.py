@@ -1,14 +1,16 @@
-"""Turns the camera's frames, in any encoding that cv_bridge reads, into the 64x64 grey observation."""
+"""Turns the camera's frames into the 64x64 grey observation."""
 
 import time
+import zlib
+from typing import Any
 
-from cv_bridge import CvBridge, CvBridgeError
-from rclpy.qos import qos_profile_sensor_data
 from sensor_msgs.msg import Image
+from std_msgs.msg import Bool
 
 from mico_env.observation import observe
-from mico_nodes.messages import image_message
-from mico_nodes.node import GraphError, Node, run_node
+from mico_nodes.frames import grey_array, subscribe_to_frames
+from mico_nodes.messages import arrival, from_seconds, image_message
+from mico_nodes.node import Node, run_node
 
 
 class Camera(Node):
@@ -17,16 +19,20 @@ class Camera(Node):
         self._camera = self.cell_parameter().camera
         if self.parameter("ideal_lens", "The frames have no distortion, whatever the cell says: true of simulators"):
             self._camera = self._camera.model_copy(update={"k1": 0.0})
-        self._bridge, self._last_frame_at = CvBridge(), -float("inf")
+        self._last_frame_at, self._checksum = -float("inf"), 0
         self._observations = self.create_publisher(Image, "camera/observation", 5)
-        self.create_subscription(Image, "camera/image_raw", self._on_frame, qos_profile_sensor_data)
+        self._changes = self.create_publisher(Bool, "camera/changed", 5)
 
-    def _on_frame(self, frame: Image) -> None:
-        try:
-            grey = self._bridge.imgmsg_to_cv2(frame, "passthrough" if frame.encoding == "mono8" else "mono8")
-        except CvBridgeError as error:
-            raise GraphError(f"cannot read {frame.encoding!r} frames: {error}") from None
-        self._observations.publish(image_message(observe(grey, self._camera), frame.header))
+    def work(self) -> None:
+        subscribe_to_frames(self, self._on_frame)
+        super().work()
+
+    def _on_frame(self, frame: Image, info: dict[str, Any]) -> None:
+        if self.is_physical:
+            frame.header.stamp = from_seconds(arrival(info) - self._camera.latency)  # a webcam's stamps can be anything
+            previous, self._checksum = self._checksum, zlib.crc32(frame.data)
+            self._changes.publish(Bool(data=self._checksum != previous))
+        self._observations.publish(image_message(observe(grey_array(frame), self._camera), frame.header))
         self._last_frame_at = time.monotonic()
 
     def health(self) -> tuple[bool, str]:

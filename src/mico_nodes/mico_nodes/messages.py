@@ -3,11 +3,13 @@
 from typing import Any
 
 import numpy as np
-from builtin_interfaces.msg import Time
+from builtin_interfaces.msg import Duration, Time
 from geometry_msgs.msg import Point, Pose, Quaternion
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Header
+from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
+from mico_description.arm import JOINTS
 from mico_description.vectors import Array
 
 WORLD_FRAME, CAMERA_FRAME = "world", "camera"
@@ -21,6 +23,38 @@ def seconds(stamp: Any) -> float:
 def from_seconds(value: float, kind: Any = Time) -> Any:
     whole, nanoseconds = divmod(round(value * 1e9), 10**9)
     return kind(sec=whole, nanosec=nanoseconds)
+
+
+def arrival(info: dict[str, Any]) -> float:
+    """When a message reached this process, which may be well before its callback runs. `info` is that callback's."""
+    return float(info["received_timestamp"] * 1e-9)
+
+
+def joint_positions(message: JointState) -> Array:
+    """Of the arm's six joints and the two fingers. NaN for those that are missing."""
+    by_name = dict(zip(message.name, message.position, strict=False))
+    return np.array([by_name.get(name, np.nan) for name in JOINTS])
+
+
+def trajectory_message(names: tuple[str, ...], points: list[Array], times: list[float]) -> JointTrajectory:
+    """Stamped zero, which controllers read as 'now'."""
+    return JointTrajectory(
+        joint_names=names,
+        points=[
+            JointTrajectoryPoint(positions=point.tolist(), time_from_start=from_seconds(time, Duration))
+            for point, time in zip(points, times, strict=True)
+        ],
+    )
+
+
+def trajectory_arrays(message: JointTrajectory) -> tuple[Array, Array] | None:
+    """Its times from zero (n + 1) and its points (n, joints), unless it is malformed."""
+    times = np.array([0.0, *(seconds(point.time_from_start) for point in message.points)])
+    points = [point.positions for point in message.points]
+    well_formed = points and set(message.joint_names) <= set(JOINTS) and (np.diff(times) > 0).all()
+    if not well_formed or any(len(p) != len(message.joint_names) or not np.isfinite(p).all() for p in points):
+        return None
+    return times, np.array(points)
 
 
 def point_message(position: Any) -> Point:

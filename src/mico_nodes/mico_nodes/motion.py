@@ -1,12 +1,16 @@
-"""One commanded motion: its timing, and judging from joint states when it is over."""
+"""One stage of a commanded motion: its timing, and judging from joint states when it is over."""
 
 import math
+from itertools import pairwise
 
 import numpy as np
 
 from mico_description.arm import JOINT_SPEED
+from mico_description.kinematics import body_poses, shape_poses
 from mico_description.vectors import Array
 from mico_env.actions import FINGER_CLOSED, FINGER_OPEN
+from mico_env.paths import line
+from mico_nodes.planner import Stage
 
 GRIP_TIME = (FINGER_CLOSED - FINGER_OPEN) / JOINT_SPEED[6]
 HEADWAY = math.radians(0.5)
@@ -14,22 +18,32 @@ FINGER_START_TIME = 0.3  # s that fingers may take to get going
 FINGER_REST_TIME, FINGER_REST_ANGLE = 0.1, 0.01  # they are at rest after this long (s) within this angle (rad)
 
 
+def sweeps(waypoints: list[Array]) -> Array:
+    """For each leg, the metres that the fastest link would cover if it kept its top speed throughout."""
+    legs = (line(start, end) for start, end in pairwise(waypoints))
+    tracks = ([shape_poses(body_poses(joints, FINGER_OPEN, FINGER_OPEN))[:, :, 3] for joints in leg] for leg in legs)
+    return np.array([np.linalg.norm(np.diff(track, axis=0), axis=2).max() * (len(track) - 1) for track in tracks])
+
+
+def leg_times(waypoints: list[Array], speed: float, link_speed: float | None, duration: float) -> list[float]:
+    """When each leg ends. `speed` is a share of the joints' top speeds, and `link_speed` in m/s."""
+    legs = (np.abs(np.diff(waypoints, axis=0)) / (speed * JOINT_SPEED[:6])).max(axis=1)
+    times = np.cumsum(np.maximum(legs, sweeps(waypoints) / link_speed if link_speed else 0).clip(1e-3))
+    return list((times * max(duration / times[-1], 1)).tolist())
+
+
 class Motion:
     """Times are those of the joint states' stamps."""
 
-    def __init__(self, waypoints: list[Array], moves_fingers: bool, speed: float, duration: float, now: float) -> None:
-        legs = (np.abs(np.diff(waypoints, axis=0)) / (speed * JOINT_SPEED[:6])).max(axis=1)
-        times = np.cumsum(np.maximum(legs, 1e-3))
-        self.waypoints, self.times = waypoints[1:], (times * max(duration / times[-1], 1)).tolist()
-        self.finger_delay = self.times[-2] if len(self.times) > 1 else 0.0  # they move on the last leg
-        self.due = now + max(self.times[-1], self.finger_delay + GRIP_TIME if moves_fingers else 0.0)
+    def __init__(self, stage: Stage, duration: float, now: float) -> None:
+        self._target, self.due = stage.waypoints[-1], now + duration
         self._nearest = math.inf
         self._fingers = np.full(2, math.inf)
-        self._fingers_moved_at = now + self.finger_delay + FINGER_START_TIME if moves_fingers else None
+        self._fingers_moved_at = None if stage.closed is None else now + FINGER_START_TIME
 
     def lag(self, joints: Array, now: float) -> Array:
         """How far each joint has to go. An arm that is late but still closing in is not yet due."""
-        lag = np.abs(joints - self.waypoints[-1])
+        lag = np.abs(joints - self._target)
         if lag.max() < self._nearest - HEADWAY:
             self._nearest, self.due = lag.max(), max(self.due, now)
         return np.asarray(lag)

@@ -17,6 +17,7 @@ from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
 from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
+from std_msgs.msg import String
 
 from mico_dqn_agent.interrupt import deferred_interrupt
 from mico_env.cell import Cell
@@ -46,6 +47,7 @@ class Node(rclpy.node.Node):
     """Single-threaded. A node that has a course to follow overrides `work`, and waits with `wait_until`."""
 
     interrupt = threading.Event()
+    heartbeat_period: float | None = None  # s, for a node whose death must halt a physical arm
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -53,7 +55,15 @@ class Node(rclpy.node.Node):
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
-        self.create_timer(1.0, self._publish_diagnostics, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.every(1.0, self._publish_diagnostics)
+        self.is_physical: bool = self.parameter("physical", "The back end is the Kinova bridge, on an arm or the mock")
+        if self.is_physical and self.heartbeat_period:
+            heartbeats, beat = self.create_publisher(String, "heartbeat", 1), String(data=name)
+            self.every(self.heartbeat_period, lambda: heartbeats.publish(beat))
+
+    def every(self, period: float, callback: Callable[[], None]) -> None:
+        """On the steady clock."""
+        self.create_timer(period, callback, clock=Clock(clock_type=ClockType.STEADY_TIME))
 
     def parameter(self, name: str, description: str) -> Any:
         descriptor = ParameterDescriptor(description=description, read_only=True)

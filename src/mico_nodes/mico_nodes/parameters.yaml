@@ -7,6 +7,9 @@
     run: ""
     seed: 0
     train: false
+    physical: false
+    port: rrl
+    dry_run: false
 
 /**/camera:
   ros__parameters:
@@ -18,6 +21,8 @@
     max_step_deg: 5.0
     tolerance_deg: 0.15
     settle_time: 0.5
+    move_speed: 0.09
+    preview_time: 1.0
 
 /**/episode_manager:
   ros__parameters:
@@ -27,6 +32,7 @@
     training_steps: 400
     start_timeout: 180.0
     step_timeout: 30.0
+    results: ""
 
 /**/policy:
   ros__parameters:
@@ -49,3 +55,24 @@
   ros__parameters:
     world: ""
     real_time: false
+
+/**/bridge:
+  ros__parameters:
+    driver: m1n6s200_driver  # relative, so that only a launch file's choice reaches a real arm
+    watched: [joint_step_server]
+    max_speed_deg: 24.0
+    acceleration_deg: 400.0
+    lag: 0.06
+    torque_jump: 0.15
+
+/**/calibration_recorder:
+  ros__parameters:
+    recording: ""
+    out: ""
+    poses: 20
+
+/**/mock_driver:  # its faults are in mico_real_bringup/mock/faults.py
+  ros__parameters:
+    bench: ""
+    world: ""
+    report_file: ""

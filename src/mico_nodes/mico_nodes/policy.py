@@ -20,6 +20,8 @@ SendGoal = JointStep.Impl.SendGoalService
 
 
 class PolicyNode(Node):
+    heartbeat_period = 0.25
+
     def __init__(self) -> None:
         super().__init__("policy")
         torch.set_num_threads(1)  # one image is too small to share out, and idle threads spin

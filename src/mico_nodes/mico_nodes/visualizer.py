@@ -1,20 +1,23 @@
-"""Publishes what rviz shows beside the arm and the images: cell, cube, belief, score and Q-values."""
+"""Publishes what rviz shows beside the arm and the images: cell, cube, belief, score, Q-values, path and halts."""
 
 import itertools
+import textwrap
 from collections import deque
 from typing import Any
 
 import numpy as np
 from geometry_msgs.msg import Pose, PoseStamped, Vector3
-from rclpy.clock import Clock, ClockType
 from sensor_msgs.msg import Image
 from std_msgs.msg import ColorRGBA, Header
+from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
 from mico_env.camera import observation_pinhole
 from mico_env.cell import Box, Cell
+from mico_env.lift import hand_states
 from mico_env.observation import SIZE
-from mico_interfaces.msg import Decision, TimeStep
+from mico_env.paths import line
+from mico_interfaces.msg import ArmStatus, Decision, TimeStep
 from mico_nodes.dashboard import q_chart
 from mico_nodes.messages import WORLD_FRAME, image_message, point_message
 from mico_nodes.node import LATCHED, Node, run_node
@@ -77,6 +80,8 @@ class Visualizer(Node):
         self._cell = self.cell_parameter()
         self._object: PoseStamped | None = None
         self._decision: Decision | None = None
+        self._status: ArmStatus | None = None
+        self._path: Marker | None = None
         self._caption, self._reward = "waiting for the first episode", 0.0
         self._outcomes: deque[bool] = deque(maxlen=RECENT_EPISODES)
         self._markers = self.create_publisher(MarkerArray, "markers/episode", 1)
@@ -87,7 +92,15 @@ class Visualizer(Node):
         self.create_subscription(PoseStamped, "object/pose", lambda message: setattr(self, "_object", message), 1)
         self.create_subscription(Decision, "decision", lambda message: setattr(self, "_decision", message), 1)
         self.create_subscription(TimeStep, "time_step", self._on_time_step, 20)
-        self.create_timer(PERIOD, self._publish, clock=Clock(clock_type=ClockType.STEADY_TIME))
+        self.create_subscription(ArmStatus, "arm_status", lambda message: setattr(self, "_status", message), LATCHED)
+        self.create_subscription(JointTrajectory, "planned_path", self._on_path, 1)
+        self.every(PERIOD, self._publish)
+
+    def _on_path(self, path: JointTrajectory) -> None:
+        legs = itertools.pairwise(np.array(point.positions) for point in path.points)
+        track = hand_states(np.concatenate([line(*leg) for leg in legs]))[:, :3]
+        points = list(map(point_message, track))
+        self._path = _marker("path", Marker.LINE_STRIP, (0.008, 0, 0), (1, 0.9, 0.1, 1), points=points)
 
     def _on_time_step(self, step: TimeStep) -> None:
         self._reward = step.reward + (self._reward if step.step else 0.0)
@@ -103,6 +116,13 @@ class Visualizer(Node):
         markers = [
             _marker("score", Marker.TEXT_VIEW_FACING, (0, 0, 0.04), (1, 1, 1, 1), (0.3, 0.1, 0.5), text=self._caption)
         ]
+        if self._path:
+            markers.append(self._path)
+        if self._status:
+            text = "ARMED" if self._status.armed else textwrap.fill(f"HALTED: {self._status.reason}", 40)
+            colour = (1, 0.3, 0.2, 1) if self._status.armed else (1, 1, 1, 1)
+            text = text.replace(" ", "_")
+            markers.append(_marker("status", Marker.TEXT_VIEW_FACING, (0, 0, 0.035), colour, (0, -0.3, 0.8), text=text))
         if self._object:
             markers.append(_marker("cube", Marker.CUBE, size, (shade, shade, shade, 1), pose=self._object.pose))
         if self._decision:

@@ -17,14 +17,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace an existing cell and overlay")
 
 
-def _base_cell(arguments: argparse.Namespace) -> "Cell":
+def base_cell(path: Path | None, table_height: float | None) -> "Cell":
     from mico_env.cell import Cell, Table
     from mico_env.feasibility import check_reach
 
-    recorded = arguments.folder / "cell.yaml"
-    cell = Cell.read(arguments.cell or recorded) if arguments.cell or recorded.exists() else Cell()
-    if arguments.table_height is not None:
-        cell = cell.model_copy(update={"table": Table.parse({"height": arguments.table_height}, "--table-height")})
+    cell = Cell.read(path) if path else Cell()
+    if table_height is not None:
+        cell = cell.model_copy(update={"table": Table.parse({"height": table_height}, "--table-height")})
     check_reach(cell)
     return cell
 
@@ -35,7 +34,21 @@ def _overlay_path(out: Path, force: bool) -> Path:
     return next(path for path in paths if force or not path.exists())
 
 
-def execute(arguments: argparse.Namespace) -> int:
+def check_out(out: Path, force: bool) -> None:
+    from mico_env.settings import InputError
+
+    if out.exists() and not out.is_file():
+        raise InputError(f"{out}: not a file; name one, such as cell.yaml")
+    if out.exists() and not force:
+        raise InputError(f"{out}: already exists; choose another name, or add --force to mico calibrate")
+    if not out.parent.is_dir():
+        raise InputError(f"{out.parent}: no such folder")
+
+
+def write_cell(
+    folder: Path, out: Path, cell: Path | None = None, table_height: float | None = None, force: bool = False
+) -> str:
+    """Returns the verdict."""
     from mico_dqn_agent.files import write_atomically
     from mico_env.settings import InputError
     from mico_real_bringup.calibration.calibrate import calibrate
@@ -43,16 +56,10 @@ def execute(arguments: argparse.Namespace) -> int:
     from mico_real_bringup.calibration.overlay import overlay
     from mico_real_bringup.calibration.recording import read_recording
 
-    out = arguments.out
-    if out.exists() and not out.is_file():
-        raise InputError(f"{out}: not a file; name one, such as cell.yaml")
-    if out.exists() and not arguments.force:
-        raise InputError(f"{out}: already exists; choose another name, or add --force")
-    if not out.parent.is_dir():
-        raise InputError(f"{out.parent}: no such folder")
-    recording = read_recording(arguments.folder)
-    base = _base_cell(arguments)
-    fit, picture = fit_camera(recording), _overlay_path(out, arguments.force)
+    check_out(out, force)
+    recording, recorded_cell = read_recording(folder), folder / "cell.yaml"
+    base = base_cell(cell or (recorded_cell if recorded_cell.exists() else None), table_height)
+    fit, picture = fit_camera(recording), _overlay_path(out, force)
     try:
         calibration = calibrate(base, recording, fit)
     except InputError as error:
@@ -60,5 +67,9 @@ def execute(arguments: argparse.Namespace) -> int:
         raise InputError(f"{error} (see {picture})") from None
     write_atomically(picture, overlay(recording, fit, calibration.cell, is_calibrated=True))
     write_atomically(out, calibration.cell.to_yaml().encode())
-    print(f"{calibration.verdict()}\nWrote {out}. In {picture}, check that the outline follows the arm.")
+    return f"{calibration.verdict()}\nWrote {out}. In {picture}, check that the outline follows the arm."
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    print(write_cell(arguments.folder, arguments.out, arguments.cell, arguments.table_height, arguments.force))
     return 0

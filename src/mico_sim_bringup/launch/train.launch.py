@@ -8,8 +8,8 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
 from mico_nodes import session
-from mico_nodes.launching import argument
-from mico_sim_bringup.launching import common_arguments, simulation, switch
+from mico_nodes.launching import argument, switch
+from mico_sim_bringup.launching import common_arguments, simulation
 
 
 def start(context: LaunchContext) -> list[Any]:

@@ -24,7 +24,7 @@ from mico_nodes.messages import (
     image_message,
     pose_array,
     pose_message,
-    seconds,
+    trajectory_arrays,
 )
 from mico_nodes.node import Node
 
@@ -42,6 +42,10 @@ class Simulator(Protocol):
     def frame(self) -> Array: ...
 
     def place_object(self, pose: Array, appearance: int) -> None: ...
+
+
+def is_pose(pose: Array) -> bool:
+    return bool(np.isfinite(pose).all() and abs(np.linalg.norm(pose[3:]) - 1) < 1e-3)
 
 
 class Backend(Node):
@@ -69,20 +73,18 @@ class Backend(Node):
         return self._ticks * self._simulator.tick_seconds
 
     def _on_trajectory(self, message: JointTrajectory) -> None:
-        times = np.array([0.0, *(seconds(point.time_from_start) for point in message.points)])
-        points = [point.positions for point in message.points]
-        well_formed = points and set(message.joint_names) <= set(JOINTS) and (np.diff(times) > 0).all()
-        if not well_formed or any(len(p) != len(message.joint_names) or not np.isfinite(p).all() for p in points):
+        if (course := trajectory_arrays(message)) is None:
             self.get_logger().error("rejected a malformed trajectory")
             return
+        times, points = course
         measured = self._simulator.positions()
-        for name, positions in zip(message.joint_names, np.transpose(points), strict=True):
+        for name, positions in zip(message.joint_names, points.T, strict=True):
             joint = JOINTS.index(name)
             self._courses[joint] = self._now + times, np.array([measured[joint], *positions])
 
     def _on_place(self, request: Any, response: Any) -> Any:
         pose = pose_array(request.pose)
-        response.success = bool(np.isfinite(pose).all() and abs(np.linalg.norm(pose[3:]) - 1) < 1e-3)
+        response.success = is_pose(pose)
         if response.success:
             self._simulator.place_object(pose, request.appearance)
             self._due = 0.0

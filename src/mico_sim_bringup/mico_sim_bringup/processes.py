@@ -12,7 +12,7 @@ from mico_env.settings import InputError
 
 PR_SET_PDEATHSIG = 1
 STOP_TIMEOUT = 15.0  # s for a node to exit after Ctrl-C; the learner saves a checkpoint first
-ECHOED = ("episode_manager", "learner")
+ECHOED = ("episode_manager", "learner", "bridge")
 
 
 def _end_with_parent() -> None:
@@ -45,8 +45,9 @@ class Processes:
         for name in self._echoed.keys() & self._children.keys():
             lines = self._lines(name)
             for line in lines[self._echoed[name] :]:
-                if line.startswith("INFO ") and not line.startswith("INFO Lifted"):
-                    print(line.removeprefix("INFO "), file=sys.stderr)
+                severity, _, text = line.partition(" ")
+                if severity in ("INFO", "WARN", "ERROR") and not text.startswith("Lifted"):
+                    print(text, file=sys.stderr)
             self._echoed[name] = len(lines)
 
     def wait_for(self, last: str, interrupt: threading.Event) -> None:

@@ -25,7 +25,7 @@ class RoboxSimulator:
         )
         size = frame_size(cell.camera)
         self._renderer = Renderer(cell, frame_pinhole(cell.camera, *size), 1, *size)
-        self._world = self._robox.worlds[0]
+        self._world, self.looks = self._robox.worlds[0], self._robox.looks
         self._rng = np.random.default_rng(0)
         self.training = False  # then every frame has a new look: a few dozen episodes' worth cannot teach the eye
 

@@ -1,6 +1,7 @@
 """Score a policy through the ROS 2 graph, or train one there first."""
 
 import argparse
+import importlib.metadata
 import importlib.util
 import json
 import os
@@ -15,10 +16,19 @@ TRAINING_FLAGS = ("out", "seconds", "recipe", "cell", "resume", "graph_only")
 DEFAULT_SECONDS = 300.0
 
 
+def _added_backends() -> dict[str, importlib.metadata.EntryPoint]:
+    """Those that stand in front of a simulator, from packages above this one: see mico_real_bringup.rehearsal."""
+    return {point.name: point for point in importlib.metadata.entry_points(group="mico.backends")}
+
+
+def _simulator(arguments: argparse.Namespace) -> str:
+    return str(arguments.simulator or "robox" if arguments.backend in _added_backends() else arguments.backend)
+
+
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     from mico_sim_bringup.world import SCENERIES
 
-    parser.add_argument("--backend", choices=("robox", "gazebo"), required=True)
+    parser.add_argument("--backend", choices=("robox", "gazebo", *_added_backends()), required=True)
     options.add_scoring(parser, episodes=50)
     parser.add_argument("--animation", type=Path, metavar="GIF", help="save the first episodes")
     parser.add_argument("--namespace", help="of the graph (default: one of its own)")
@@ -26,6 +36,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     gazebo = parser.add_argument_group("Gazebo")
     gazebo.add_argument("--scenery", choices=SCENERIES, help="default: plain")
     gazebo.add_argument("--meshes", type=Path, metavar="DIR", help="draw the arm with Kinova's STL files")
+    mock = parser.add_argument_group("mock")
+    mock.add_argument("--simulator", choices=("robox", "gazebo"), help="behind the mock driver (default: robox)")
+    mock.add_argument("--bench", type=Path, metavar="FILE", help="a cell of the bench, if it differs from the run's")
+    mock.add_argument("--results", type=Path, metavar="DIR", help="keep the trials and their frames")
     training = parser.add_argument_group("training")
     training.add_argument("--train", action="store_true", help="learn in the graph, then score")
     training.add_argument("--out", type=Path, metavar="RUN", help="the run folder to write")
@@ -42,9 +56,14 @@ def _check(arguments: argparse.Namespace) -> str | None:
         return f"--{stray.replace('_', '-')} needs --train"
     if arguments.train and (arguments.run or not arguments.out):
         return "--train takes its run folder as --out"
-    if arguments.backend != "gazebo" and (arguments.scenery or arguments.meshes):
-        return "--scenery and --meshes need --backend gazebo"
-    if arguments.backend == "gazebo" and not importlib.util.find_spec("gz"):
+    if arguments.backend in _added_backends():
+        if arguments.train:
+            return "--train needs --backend robox or gazebo"
+    elif arguments.simulator or arguments.bench or arguments.results:
+        return "--simulator, --bench and --results need --backend mock"
+    if _simulator(arguments) != "gazebo" and (arguments.scenery or arguments.meshes):
+        return "--scenery and --meshes need --backend gazebo or --simulator gazebo"
+    if _simulator(arguments) == "gazebo" and not importlib.util.find_spec("gz"):
         return "Gazebo's Python bindings are missing: use ./mico from a checkout, or ros2 launch mico_sim_bringup"
     if arguments.animation and (arguments.animation.is_dir() or not os.access(arguments.animation.parent, os.W_OK)):
         return f"{arguments.animation}: cannot write there"
@@ -54,6 +73,7 @@ def _check(arguments: argparse.Namespace) -> str | None:
 
 
 def _parameters(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
+    from mico_env.cell import Cell
     from mico_nodes import session
     from mico_sim_bringup.world import write_world
 
@@ -63,8 +83,10 @@ def _parameters(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
         run, parameters = session.learning(arguments.out, *choices, arguments.graph_only)
     else:
         run, parameters = session.playing(arguments.run)
-    if arguments.backend == "gazebo":
-        parameters["world"] = str(write_world(folder, run.cell, arguments.scenery or "plain", arguments.meshes))
+    bench = Cell.read(arguments.bench) if arguments.bench else run.cell
+    parameters["bench"] = str(arguments.bench.resolve()) if arguments.bench else ""
+    if _simulator(arguments) == "gazebo":
+        parameters["world"] = str(write_world(folder, bench, arguments.scenery or "plain", arguments.meshes))
     scoring = {name: getattr(arguments, name) for name in ("episodes", "suite", "seed", "argmax")}
     return {
         **scoring,
@@ -88,6 +110,12 @@ def execute(arguments: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="mico-") as temporary, deferred_interrupt() as interrupt:
         folder = Path(temporary)
         parameters = _parameters(arguments, folder)
+        modules = {name: f"mico_nodes.{name}" for name in session.node_names(parameters)}
+        if added := (point := _added_backends().get(arguments.backend)) and point.load():
+            parameters |= added.parameters(folder, namespace, arguments.results)
+            modules |= added.MODULES
+        else:
+            modules = {arguments.backend: f"mico_sim_bringup.{arguments.backend}_backend", **modules}
         # JSON is YAML with every string quoted: ROS would read a bare `y` as true.
         (folder / "parameters.yaml").write_text(
             json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False)
@@ -101,9 +129,8 @@ def execute(arguments: argparse.Namespace) -> int:
         ros_arguments = [*files, "-r", f"__ns:={namespace}", "--disable-external-lib-logs"]
         processes = Processes(folder)
         try:
-            processes.start(arguments.backend, f"mico_sim_bringup.{arguments.backend}_backend", ros_arguments)
-            for name in session.node_names(parameters):
-                processes.start(name, f"mico_nodes.{name}", ros_arguments)
+            for name, module in modules.items():
+                processes.start(name, module, ros_arguments)
             processes.wait_for("episode_manager", interrupt)
         finally:
             processes.stop()
@@ -111,7 +138,8 @@ def execute(arguments: argparse.Namespace) -> int:
             return INTERRUPTED
         if not Path(parameters["score_file"]).exists():
             raise InputError("episode_manager died: it was told to stop")
-        options.print_score(json.loads(Path(parameters["score_file"]).read_text()), arguments)
+        result = json.loads(Path(parameters["score_file"]).read_text())
+        options.print_score(added.with_ground_truth(result, parameters) if added else result, arguments)
     if arguments.animation and not arguments.json:
         print(f"Saved {arguments.animation}")
     return 0

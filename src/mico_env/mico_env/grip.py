@@ -1,0 +1,73 @@
+"""What the hand holds, judged from the fingers and the arm's pose alone, and the room that this leaves."""
+
+import enum
+from typing import NamedTuple
+
+import numpy as np
+
+from mico_description.kinematics import body_poses, end_effector
+from mico_description.vectors import Array
+from mico_env.cell import Cell
+from mico_env.lift import GRASP_DEPTH, grasp_point
+from mico_env.limits import CAUSES, SELF, TABLE, Limits, gap_to_trunk, lower_by_arm, lower_by_boxes
+
+CLOSED_BEYOND = 0.5  # rad: fingers short of this hold nothing that fits the task
+OFF_CENTRE = 0.2  # of its way from `empty` to `holding`: the least that a cube stops the further finger by
+PICKED_WITHIN = 0.04  # m: a cube that is gripped this near its resting height lies on the table
+CUBE_GIVE = 0.002  # m that a held cube may seem to sink into the table, since it starts out touching it
+
+
+class Grip(enum.Enum):
+    OPEN = enum.auto()
+    HOLDING = enum.auto()
+    EMPTY = enum.auto()
+
+
+def judge_grip(cell: Cell, fingers: Array) -> Grip:
+    """From two settled angles. The further finger decides: the other may be blocked by something else."""
+    if fingers.max() < CLOSED_BEYOND:
+        return Grip.OPEN
+    empty, holding = cell.gripper.empty, cell.gripper.holding
+    return Grip.HOLDING if fingers.max() < empty - OFF_CENTRE * (empty - holding) else Grip.EMPTY
+
+
+def hand_pose(joints: Array) -> Array:
+    """4x4, of `end_effector`."""
+    return np.vstack((end_effector(joints), [0, 0, 0, 1]))
+
+
+def cube_in_hand(cell: Cell, joints: Array) -> Array:
+    """4x4: where a cube that is gripped at `joints` sits in the frame of `end_effector`."""
+    hand, cube = hand_pose(joints), np.eye(4)
+    x, y, z = grasp_point(hand[:3])
+    if abs(z - cell.rest_height) > PICKED_WITHIN:
+        cube[2, 3] = GRASP_DEPTH
+        return cube
+    yaw = np.arctan2(hand[1, 0], hand[0, 0])  # the fingers turn a face towards themselves
+    cube[:2, :2] = [[np.cos(yaw), -np.sin(yaw)], [np.sin(yaw), np.cos(yaw)]]
+    cube[:3, 3] = x, y, cell.rest_height
+    return np.asarray(np.linalg.inv(hand) @ cube)
+
+
+class Load(NamedTuple):
+    """What the open and closed hand of `check_step` leaves out: the fingers as they are, and a held cube."""
+
+    fingers: Array
+    cube: Array | None  # from `cube_in_hand`
+    cube_size: float
+
+    def clearances(self, limits: Limits, joints: Array) -> Array:
+        """(2, causes): as `limits.clearances`, of the arm and of the cube."""
+        room = np.full((2, len(CAUSES)), np.inf)
+        for finger in self.fingers:
+            lower_by_arm(limits, joints, finger, room[0])
+        if self.cube is not None:
+            pose = hand_pose(joints) @ self.cube
+            center, extent = tuple(pose[:3, 3]), tuple(np.abs(pose[:3, :3]).sum(axis=1) * self.cube_size / 2)
+            lower_by_boxes(limits, center, extent, room[1])
+            room[1, TABLE] = center[2] - extent[2] - limits.table + CUBE_GIVE
+            room[1, SELF] = gap_to_trunk(body_poses(joints, 0.0, 0.0), center, True) - self.cube_size * 3**0.5 / 2
+        return room
+
+
+NO_LOAD = Load(np.zeros(0), None, 0.0)

@@ -1,0 +1,110 @@
+"""What an episode manager does on every back end: pair each finished step with the first frame from after it."""
+
+import json
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from sensor_msgs.msg import Image
+
+from mico_description.vectors import Array
+from mico_dqn_agent.files import write_atomically
+from mico_dqn_agent.score import describe
+from mico_env import lift
+from mico_env.limits import Limits
+from mico_interfaces.msg import StepResult, TimeStep
+from mico_nodes.messages import seconds
+from mico_nodes.mover import Mover
+from mico_nodes.node import BACKLOG, LATCHED, Node
+
+
+class Episodes(Node):
+    """A subclass resets the cell, and says how success is measured."""
+
+    def __init__(self) -> None:
+        super().__init__("episode_manager")
+        self._cell = self.cell_parameter()
+        self._episodes = self.parameter("episodes", "How many episodes to score before exiting")
+        self._suite = self.parameter("suite", "How episodes are drawn: varied or static")
+        self._seed = self.parameter("seed", "Of the episodes")
+        self._score_file = self.parameter("score_file", "Where to write the score as JSON; empty for nowhere")
+        self._start_timeout = self.parameter("start_timeout", "How long the other nodes may take to come up")
+        self._timeout = self.parameter("step_timeout", "How long a step, a move or a frame may take")
+        self._limits, self._started_episodes, self._activity = Limits.of(self._cell), 0, "waiting for the graph"
+        self._frame: Image | None = None
+        self._result: StepResult | None = None
+        self._loading_time: float | None = None  # s that the policy took over its very first answer
+        self._mover = Mover(self, self._timeout)
+        self._time_steps = self.create_publisher(TimeStep, "time_step", BACKLOG)
+        self.create_subscription(Image, "camera/observation", lambda message: setattr(self, "_frame", message), 1)
+        self.create_subscription(StepResult, "step_done", lambda message: setattr(self, "_result", message), LATCHED)
+
+    def health(self) -> tuple[bool, str]:
+        return self._started_episodes > 0, self._activity
+
+    def _report(self, score: dict[str, Any]) -> None:
+        self.get_logger().info(describe(score))
+        if self._score_file:
+            write_atomically(Path(self._score_file), (json.dumps(score) + "\n").encode())
+
+    def _measure(self, result: StepResult, after: float, now: float) -> tuple[Array, Array | bool]:
+        """The reward's potential, and whether the cube is lifted: as near `now` as is known, but not before `after`."""
+        raise NotImplementedError
+
+    def _hold(self, result: StepResult, until: float) -> None:
+        """Keep the arm where it is, to see whether it keeps the cube."""
+        raise NotImplementedError
+
+    def _is_abandoned(self, is_answered: bool) -> bool:
+        """Whether to leave the episode unfinished. Until `is_answered`, the policy's step may still come."""
+        raise NotImplementedError
+
+    def _play(self, result: StepResult, after: float, limit: int, scored: bool) -> Iterator[TimeStep]:
+        """Publishes an episode's time steps, starting from `result` and the first frame exposed from `after` on."""
+        self._started_episodes += 1
+        progress = None
+        for step in range(limit + 1):
+            frame, new_progress, success = self._look(result, after)
+            message = TimeStep(
+                episode=self._started_episodes, step=step, scored=scored, image=frame, action=result.action
+            )
+            message.joints, message.gripper_closed = result.joints, result.gripper_closed
+            message.reward = 0.0 if progress is None else float(lift.reward(progress, new_progress, success))
+            message.terminated, message.truncated = success, not success and step == limit
+            self._time_steps.publish(message)
+            yield message
+            if message.terminated or message.truncated or (answer := self._next_result(frame)) is None:
+                return
+            result, after, progress = answer, seconds(answer.stamp), new_progress
+
+    def _frame_from(self, after: float) -> Image:
+        def fresh() -> bool:
+            return self._frame is not None and seconds(self._frame.header.stamp) >= after
+
+        self.wait_until(fresh, self._timeout, "a new frame on camera/observation")
+        return self._frame
+
+    def _look(self, result: StepResult, after: float, held: bool = False) -> tuple[Image, Array, bool]:
+        """The first frame exposed from `after` on, the reward's potential, and success."""
+        frame = self._frame_from(after)
+        now = seconds(frame.header.stamp)
+        progress, lifted = self._measure(result, after, now)
+        if lifted and not held:
+            self._hold(result, now + lift.HOLD_SECONDS)
+            return self._look(result, now + lift.HOLD_SECONDS, held=True)
+        return frame, np.asarray(progress), bool(lifted)
+
+    def _next_result(self, frame: Image) -> StepResult | None:
+        """How the policy's answer to `frame` ended, or None if the episode is abandoned."""
+
+        def answered() -> bool:
+            return self._result is not None and bool(self._result.observed == frame.header.stamp)
+
+        self._result, asked_at = None, time.monotonic()
+        timeout = self._start_timeout if self._loading_time is None else self._timeout
+        self.wait_until(lambda: answered() or self._is_abandoned(False), timeout, "the policy's step to finish")
+        if self._loading_time is None:
+            self._loading_time = time.monotonic() - asked_at
+        return None if self._is_abandoned(answered()) else self._result

@@ -1,0 +1,88 @@
+"""Turns a goal into stages that the motion limits allow, or refuses it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from mico_description.kinematics import nearest_turn
+from mico_description.vectors import Array
+from mico_env import actions
+from mico_env.cell import Cell
+from mico_env.grip import Grip, Load, cube_in_hand, judge_grip
+from mico_env.limits import CAUSES, Limits, closed_after
+from mico_env.paths import check_move, plan
+
+OPEN_WITHIN = 0.1  # rad
+
+
+class RefusedError(Exception):
+    """The message is the reason that the goal's result gives."""
+
+
+class Stage(NamedTuple):
+    """The arm moves, or the fingers do: Kinova's driver cannot do both at once."""
+
+    waypoints: list[Array]  # the start included
+    closed: bool | None = None  # where the fingers go, if they move
+
+
+class Planner:
+    """`positions` are those of all eight joints, as measured."""
+
+    def __init__(self, cell: Cell, max_step: float) -> None:
+        self._cell, self._limits, self._max_step = cell, Limits.of(cell), max_step
+        start = np.radians(cell.start.joints_deg)
+        self.restart(np.append(start, [cell.gripper.holding] * 2))
+        plan(self._limits, start, True, np.zeros(6), False, self._load(np.ones(8)))  # compile now, not in mid-motion
+        closed_after(False, 0)
+
+    def restart(self, positions: Array) -> None:
+        """Forget what was commanded. Fingers that are found closed stay so: they may be holding something."""
+        self.target, self.closed = positions[:6], judge_grip(self._cell, positions[6:]) != Grip.OPEN
+        self._grip_is_done, self._cube = False, cube_in_hand(self._cell, self.target)
+
+    def measured(self, positions: Array) -> Array:
+        return nearest_turn(positions[:6], self.target)
+
+    def begin(self, stage: Stage) -> None:
+        self.target = stage.waypoints[-1]
+        if stage.closed is not None:
+            if stage.closed and not self.closed:
+                self._cube = cube_in_hand(self._cell, self.target)
+            self.closed, self._grip_is_done = stage.closed, True
+
+    def step(self, positions: Array, increments: Array, grip: int) -> list[Stage]:
+        if not np.abs(increments).max() <= self._max_step or grip > actions.CLOSE_GRIP:
+            raise RefusedError(f"a step is at most {math.degrees(self._max_step):g}° with gripper 0 to 2")
+        # Targets add up, so that error does not drift; but not from a pose that the arm has since left.
+        displaced = np.abs(self.measured(positions) - self.target).max() > actions.STEP / 2
+        start = self.measured(positions) if displaced else self.target
+        closed = bool(closed_after(self.closed, grip))
+        cause = check_move(self._limits, start, self.closed, start + increments, closed, self._load(positions))
+        return self._stages([start, start + increments], cause, positions, grip)
+
+    def move(self, positions: Array, joints: Array, grip: int, regrip: bool) -> list[Stage]:
+        if not np.abs(joints).max() < 100 or grip > actions.CLOSE_GRIP:
+            raise RefusedError("a move needs six angles in radians and gripper 0 to 2")
+        start, closed = self.measured(positions), bool(closed_after(self.closed, grip))
+        path = plan(self._limits, start, self.closed, nearest_turn(joints, start), closed, self._load(positions))
+        return self._stages(*path, positions, grip, regrip)
+
+    def _load(self, positions: Array) -> Load:
+        is_holding = self.closed and judge_grip(self._cell, positions[6:]) == Grip.HOLDING
+        return Load(positions[6:], self._cube if is_holding else None, self._cell.object.size)
+
+    def _stages(
+        self, waypoints: list[Array], cause: int, positions: Array, grip: int, regrip: bool = False
+    ) -> list[Stage]:
+        if cause:
+            raise RefusedError(f"blocked by {CAUSES[cause]}")
+        if grip == actions.OPEN_GRIP:
+            moves_fingers = self.closed or np.abs(positions[6:] - actions.FINGER_OPEN).max() > OPEN_WITHIN
+        else:
+            moves_fingers = grip == actions.CLOSE_GRIP and (regrip or not (self.closed and self._grip_is_done))
+        if not moves_fingers:
+            return [Stage(waypoints)]
+        fingers = Stage([waypoints[-1]] * 2, grip == actions.CLOSE_GRIP)
+        return [Stage(waypoints), fingers] if np.ptp(waypoints, axis=0).max() > actions.STEP / 10 else [fingers]

@@ -1,0 +1,1 @@
+"""Between the graph's back-end topics and the Kinova driver."""

@@ -1,0 +1,148 @@
+"""Takes a physical arm through safe poses, records what `mico calibrate` needs, and measures the grip and the lag."""
+
+import io
+import math
+from pathlib import Path
+from typing import Any
+
+import cv2
+import numpy as np
+import PIL.Image
+from sensor_msgs.msg import Image, JointState
+
+from mico_description.vectors import Array
+from mico_dqn_agent.files import write_atomically
+from mico_env import actions, lift
+from mico_env.cell import Gripper
+from mico_env.limits import Limits
+from mico_env.observation import SIZE
+from mico_env.settings import InputError
+from mico_interfaces.msg import StepResult
+from mico_nodes.frames import grey_array, subscribe_to_frames
+from mico_nodes.messages import arrival, seconds
+from mico_nodes.mover import Mover
+from mico_nodes.node import GraphError, run_node
+from mico_real_bringup.calibrate_command import write_cell
+from mico_real_bringup.calibration.lag import LAGS, change, measure_lag
+from mico_real_bringup.calibration.recording import COLUMNS, POSES_FILE
+from mico_real_bringup.handling import Handling, upright_hand
+from mico_real_bringup.supervised import HaltedError, Supervised
+
+SPREAD_DEG = 32  # of each joint around the middle start pose
+TIMEOUT = 30.0  # s
+
+
+class CalibrationRecorder(Supervised):
+    def __init__(self) -> None:
+        super().__init__("calibration_recorder")
+        self._cell = self.cell_parameter()
+        self._folder = Path(self.parameter("recording", "The folder to record into"))
+        self._out = Path(self.parameter("out", "The cell file to write"))
+        self._pose_count = self.parameter("poses", "How many frames to record")
+        self._mover = Mover(self, TIMEOUT)
+        self._handling, self._rows = Handling(self, self._mover, self._cell), [",".join(COLUMNS)]
+        self._frame, self._frame_at, self._small = np.zeros((1, 1), np.uint8), 0.0, np.zeros((SIZE, SIZE), np.float32)
+        self._changes: list[tuple[float, float]] = []
+        self._samples: list[tuple[float, Array]] = []
+        self._fingers: dict[str, float] = {}
+        self._poses = self._draw_poses()
+
+    def _draw_poses(self) -> list[Array]:
+        """Each followed by the nearest that is left, to keep the way short."""
+        cell = self._cell.model_copy(update={"start": self._cell.start.model_copy(update={"spread_deg": SPREAD_DEG})})
+        rng, poses = np.random.default_rng(0), [self._handling.start_pose]
+        left = [lift.draw_episode(cell, Limits.of(cell), "varied", rng).joints for _ in range(self._pose_count - 1)]
+        while left:
+            poses.append(left.pop(int(np.abs(np.subtract(left, poses[-1]))[:, :3].sum(axis=1).argmin())))
+        return poses
+
+    def _on_frame(self, frame: Image, info: dict[str, Any]) -> None:
+        self._frame, self._frame_at = grey_array(frame), arrival(info)
+        small = cv2.resize(self._frame, (SIZE, SIZE), interpolation=cv2.INTER_AREA).astype(np.float32)
+        if self._is_touring:
+            self._changes.append((self._frame_at, change(self._small, small)))
+        self._small = small
+
+    def _on_joint_state(self, message: JointState) -> None:
+        super()._on_joint_state(message)
+        if self._is_touring:
+            self._samples.append((seconds(message.header.stamp), self.positions[:6]))
+
+    @property
+    def _is_touring(self) -> bool:
+        return self._is_running and len(self._rows) > 1
+
+    def work(self) -> None:
+        subscribe_to_frames(self, self._on_frame)
+        self.wait_until(self._mover.ready, math.inf, "the driver")
+        self.take_orders("start")
+        height = f"{1000 * self._cell.table.height:.0f} mm"
+        for prompt, stage in (
+            (f"Clear the table. The hand will go down to just above it, at a height of {height}.", self._feel_nothing),
+            ("Put the cube on the table, midway between the fingers.", self._feel_cube),
+        ):
+            while not self._completes(prompt, stage):
+                pass
+        self.get_logger().info(write_cell(self._folder, self._out))
+
+    def _completes(self, prompt: str, stage: Any) -> bool:
+        try:
+            with self.ordered(prompt):
+                stage()
+        except (HaltedError, GraphError):  # the bridge has shown the reason
+            return False
+        return True
+
+    def _close(self) -> float:
+        self._handling.go(self._handling.joints, actions.CLOSE_GRIP, regrip=True)
+        angle = round(float(self.positions[6:].mean()), 3)
+        self._handling.go(self._handling.joints, actions.OPEN_GRIP)
+        return angle
+
+    def _feel_nothing(self) -> None:
+        self._handling.rise()
+        self._handling.go(self._handling.start_pose, actions.OPEN_GRIP)
+        self._fingers["empty"] = self._close()
+        hand = np.eye(4)
+        hand[:3, :3], hand[:3, 3] = upright_hand(self._handling.start_pose), self._cell.area_center
+        hand[2, 3] += lift.GRASP_DEPTH
+        if not self._handling.lower(hand, actions.OPEN_GRIP):
+            raise InputError("the hand cannot get down to the middle of object.area")
+
+    def _feel_cube(self) -> None:
+        """A halt in the middle of the poses takes up where it left off."""
+        if "holding" not in self._fingers:
+            try:
+                gripper = Gripper.parse({**self._fingers, "holding": self._close()}, "")
+            except InputError as error:
+                raise HaltedError(f"the fingers felt no cube, or one is blocked ({error})") from None
+            self._fingers, self._cell = gripper.model_dump(), self._cell.model_copy(update={"gripper": gripper})
+            self._handling.rise()
+        while self._poses:
+            result = self._handling.attempt(self._poses[0])
+            if result.outcome == StepResult.DONE:
+                self._record(seconds(result.stamp))
+            self._poses.pop(0)
+        self._handling.go(self._handling.start_pose)
+        (arrivals, changes), (times, joints) = np.transpose(self._changes), zip(*self._samples, strict=True)
+        latency = measure_lag(arrivals, changes[1:], np.array(times), np.array(joints))
+        cell = self._cell.model_copy(update={"camera": self._cell.camera.model_copy(update={"latency": latency})})
+        write_atomically(self._folder / "cell.yaml", cell.to_yaml().encode())
+        self.get_logger().info(f"The camera's frames are at most {latency:.2f} s late. Fitting its pose.")
+
+    def _record(self, rested_at: float) -> None:
+        self.wait_until(lambda: self._frame_at > rested_at + LAGS[-1], TIMEOUT, "a frame")  # the lag is not yet known
+        name, content = f"{len(self._rows):02}.png", io.BytesIO()
+        PIL.Image.fromarray(self._frame).save(content, "PNG", compress_level=1)
+        write_atomically(self._folder / name, content.getvalue())
+        self._rows.append(",".join([name, *(f"{angle:.5f}" for angle in self.positions[:7])]))
+        write_atomically(self._folder / POSES_FILE, "\n".join([*self._rows, ""]).encode())
+        self.get_logger().info(f"Recorded {len(self._rows) - 1} of {self._pose_count} poses")
+
+
+def main() -> None:
+    run_node(CalibrationRecorder)
+
+
+if __name__ == "__main__":
+    main()

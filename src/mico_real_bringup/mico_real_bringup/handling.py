@@ -1,0 +1,95 @@
+"""Moves that a physical arm makes between the policy's: to a pose, down to the table, and putting the cube there."""
+
+import numpy as np
+
+from mico_description.arm import rotation
+from mico_description.vectors import Array
+from mico_env import actions
+from mico_env.cell import Cell
+from mico_env.grip import Grip, cube_in_hand, hand_pose, judge_grip
+from mico_env.paths import reach
+from mico_interfaces.msg import StepResult
+from mico_nodes.mover import Mover
+from mico_real_bringup.driver import HOME
+from mico_real_bringup.supervised import HaltedError, Supervised
+
+ABOVE = 0.06  # m from which the hand comes straight down
+DROPS = np.arange(0.002, 0.05, 0.004)  # m that a cube may fall, from the gentlest on
+UNKNOWN_GRASP = 0.012  # m more, for a cube that may sit lower in the hand than assumed
+STILL_TIMEOUT = 30.0  # s
+
+
+def upright_hand(joints: Array) -> Array:
+    """3x3: the hand turned the least way to point straight down."""
+    closing = hand_pose(joints)[:3, 0]
+    return rotation(np.pi, 0, np.arctan2(closing[1], closing[0]))
+
+
+class Handling:
+    def __init__(self, node: Supervised, mover: Mover, cell: Cell) -> None:
+        self._node, self._mover, self._cell = node, mover, cell
+        self.start_pose = np.radians(cell.start.joints_deg)
+
+    @property
+    def joints(self) -> Array:
+        return self._node.positions[:6]
+
+    @property
+    def grip(self) -> Grip:
+        return judge_grip(self._cell, self._node.positions[6:])
+
+    def attempt(self, joints: Array, grip: int = actions.KEEP_GRIP, regrip: bool = False) -> StepResult:
+        """A refusal is returned, and a failure halts."""
+        self._node.wait_until(lambda: not self._node.status.moving, STILL_TIMEOUT, "the arm to come to rest")
+        result = self._mover.move(joints, grip, regrip=regrip)
+        if result.outcome == StepResult.FAILED:
+            raise HaltedError(result.reason.removeprefix("halted: "))
+        return result
+
+    def go(self, joints: Array, grip: int = actions.KEEP_GRIP, regrip: bool = False) -> StepResult:
+        result = self.attempt(joints, grip, regrip)
+        if result.outcome == StepResult.REFUSED and self.attempt(self.start_pose).outcome == StepResult.DONE:
+            result = self.attempt(joints, grip, regrip)
+        if result.outcome == StepResult.REFUSED:
+            raise HaltedError(f"no safe path, {result.reason}: move the arm clear with its joystick")
+        return result
+
+    def rise(self) -> None:
+        """Straight up from near the table, so that the fingers do not sweep the cube away."""
+        hand = hand_pose(self.joints)
+        if hand[2, 3] < self._cell.table.height + self._cell.object.size + ABOVE:
+            hand[2, 3] += ABOVE
+            if (higher := reach(self.joints, hand)) is not None:
+                self.attempt(higher)
+
+    def lower(self, hand: Array, grip: int) -> bool:
+        """Bring the hand down from above to the pose `hand`, or as near as the limits allow, and work the gripper."""
+
+        def arrives(height: float, grip: int) -> bool:
+            raised = hand.copy()
+            raised[2, 3] += height
+            joints = reach(self.joints, raised)
+            return joints is not None and self.attempt(joints, grip).outcome == StepResult.DONE
+
+        return arrives(ABOVE, actions.KEEP_GRIP) and any(arrives(drop, grip) for drop in DROPS)
+
+    def set_down(self, place: Array, turn: float, grasp: Array | None) -> None:
+        """Put the cube at `place` (x, y), turned by `turn`. `grasp` is the joints that picked it up, if known."""
+        cube = np.eye(4)
+        cube[:3, 3] = *place, self._cell.rest_height
+        if grasp is None:
+            self.go(self.start_pose)
+            in_hand, cube[:3, :3] = cube_in_hand(self._cell, self.start_pose), upright_hand(self.start_pose)
+            cube[2, 3] += UNKNOWN_GRASP
+        else:
+            in_hand = cube_in_hand(self._cell, grasp)
+            cube[:3, :3] = (hand_pose(grasp) @ in_hand)[:3, :3]
+        cube[:3, :3] = rotation(0, 0, turn) @ cube[:3, :3]
+        if not self.lower(cube @ np.linalg.inv(in_hand), actions.OPEN_GRIP):
+            raise HaltedError("no safe way to set the cube down: hold it, and press R to release it")
+
+    def rest(self) -> None:
+        """At Kinova's home pose, if the cell has room for it."""
+        self.rise()
+        self.go(self.start_pose, actions.OPEN_GRIP)
+        self.attempt(HOME)

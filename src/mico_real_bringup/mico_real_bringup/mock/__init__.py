@@ -1,0 +1,1 @@
+"""A stand-in for the arm, its driver and a webcam, over a simulator."""

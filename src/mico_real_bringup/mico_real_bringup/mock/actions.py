@@ -1,0 +1,70 @@
+"""The driver's two actions, as its source judges them: it looks ten times a second, and never sends feedback."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from mico_description.kinematics import nearest_turn
+from mico_nodes.goals import Goals
+from mico_nodes.node import Node
+from mico_real_bringup.driver import NODE, RADIANS_PER_TURN, Port, joint_fields, joint_radians
+from mico_real_bringup.mock.bench import Bench
+from mico_real_bringup.mock.firmware import Firmware
+
+JOINT_TOLERANCE = math.radians(2)
+FINGER_TOLERANCE, STALL_TURNS, STALL_TIME = 2.0, 1.0, 0.5
+
+
+class Actions:
+    def __init__(self, node: Node, port: Port, firmware: Firmware, bench: Bench) -> None:
+        self._messages, _, self._types = port.interfaces()
+        self._firmware, self._bench, self._aborts_at_once = firmware, bench, bool(port.suffix)
+        self._goals, self._running = Goals(node), list[Iterator[bool]]()  # new goals do not preempt old ones
+        self.finger_goals = 0
+        self._goals.serve(self._types.SetFingersPosition, f"{NODE}/finger_positions", self._starter(self._grip))
+        self._goals.serve(self._types.ArmJointAngles, f"{NODE}/joint_angles", self._starter(self._pose))
+
+    def _starter(self, execute: Any) -> Any:
+        def start(goal: Any) -> None:
+            if next(execution := execute(goal), False):
+                self._running.append(execution)
+
+        return start
+
+    def look(self) -> None:
+        self._running = [execution for execution in self._running if next(execution, False)]
+
+    def finger_position(self) -> Any:
+        first, second = self._bench.fingers() / RADIANS_PER_TURN
+        return self._messages.FingerPosition(finger1=float(first), finger2=float(second))
+
+    def _grip(self, goal: Any) -> Iterator[bool]:
+        firmware, target, succeeded = self._firmware, goal.request.fingers.finger1, False
+        self.finger_goals += 1
+        if not firmware.is_stopped:
+            firmware.move_fingers(target * RADIANS_PER_TURN)
+        last, moved_at = np.full(2, np.inf), firmware.time
+        while not (firmware.is_stopped or self._aborts_at_once):
+            turns = self._bench.fingers() / RADIANS_PER_TURN
+            if succeeded := bool(np.abs(turns - target).max() <= FINGER_TOLERANCE):
+                break
+            if np.abs(turns - last).max() > STALL_TURNS:
+                last, moved_at = turns, firmware.time
+            if goal.is_cancel_requested or firmware.time - moved_at > STALL_TIME:
+                firmware.move_fingers(math.nan)  # the driver stops and restarts control
+                break
+            yield True
+        self._goals.finish(goal, self._types.SetFingersPosition.Result(fingers=self.finger_position()), succeeded)
+
+    def _pose(self, goal: Any) -> Iterator[bool]:
+        firmware, target = self._firmware, nearest_turn(joint_radians(goal.request.angles), self._firmware.joints)
+        while not (firmware.is_stopped or goal.is_cancel_requested):
+            if np.abs(target - firmware.joints).max() <= JOINT_TOLERANCE:
+                break
+            firmware.pose_goal = target
+            yield True
+        firmware.pose_goal = None
+        angles = self._messages.JointAngles(**joint_fields(self._bench.joints()))
+        self._goals.finish(goal, self._types.ArmJointAngles.Result(angles=angles), not firmware.is_stopped)

@@ -1,0 +1,126 @@
+"""The mock's physical side: a simulator that follows the firmware in real time, on a thread of its own."""
+
+import queue
+import threading
+import time
+from collections import Counter
+
+import numpy as np
+
+from mico_description.arm import JOINT_EFFORT
+from mico_description.kinematics import body_poses, jacobian, shape_poses
+from mico_description.vectors import Array, column
+from mico_env import lift
+from mico_env.cell import Cell
+from mico_env.limits import CAUSES, TABLE, TABLE_MARGIN, Limits, lower_by_arm
+from mico_env.robox.appearance import draw_looks
+from mico_real_bringup.driver import HOME, RADIANS_PER_TURN
+from mico_real_bringup.mock.firmware import Firmware
+from mico_real_bringup.mock.webcam import Webcam
+from mico_sim_bringup.backend import Simulator
+from mico_sim_bringup.robox_backend import RoboxSimulator
+
+BLOCKED = np.radians(0.15)  # a joint that ends a tick this far short has met something...
+STIFFNESS = JOINT_EFFORT[:6] / np.radians(6)  # ...and pushes on it by this much per radian
+SQUEEZE, FINGER_BLOCKED, FINGER_STALLED = 0.12, 0.14, 0.2  # rad by which a motor leads its finger
+SLIP = 0.35  # rad
+WEIGHT = 25.0  # N at the hand that stand for the links' own
+
+
+class Bench:
+    """The firmware's thread reads `joints`, `torques`, `fingers` and the records; this one writes them."""
+
+    def __init__(self, cell: Cell, world_file: str, firmware: Firmware, webcam: Webcam) -> None:
+        self._cell, self._limits, self._firmware, self._webcam = cell, Limits.of(cell), firmware, webcam
+        at_home = cell.model_copy(update={"start": cell.start.model_copy(update={"joints_deg": np.degrees(HOME)})})
+        self._simulator: Simulator
+        if world_file:
+            from mico_sim_bringup.gazebo_backend import GazeboSimulator  # its bindings are optional
+
+            self._simulator = GazeboSimulator(at_home, world_file)
+        else:
+            self._simulator = RoboxSimulator(at_home)
+        self._shortfall, self._contact = np.zeros(6), np.zeros(6)  # how far obstacles held each joint back; N m
+        self._finger_targets, self._blocked_at, self._readings = np.zeros(2), np.full(2, np.inf), np.zeros(2)
+        self._links: Array | None = None
+        self._look: tuple[object, ...] = ()
+        self.placements: queue.SimpleQueue[Array] = queue.SimpleQueue()
+        self.cube = self._simulator.object_pose()
+        self.lifts: list[list[float]] = []  # from when until when the cube was truly lifted
+        self.violations: Counter[str] = Counter()
+        self.link_speed = 0.0  # m/s, the highest so far
+        for _ in range(20):  # compiles, and lets the fingers open fully, as the driver does at its start
+            self._tick(firmware.time)
+        self._frame(), self.torques()
+        self.link_speed = 0.0
+        self.thread = threading.Thread(target=self._run, daemon=True)
+
+    def joints(self) -> Array:
+        return np.asarray(self._firmware.joints - self._shortfall)
+
+    def torques(self) -> Array:
+        bodies = body_poses(self.joints(), 0.0, 0.0)
+        return np.asarray(
+            WEIGHT * jacobian(bodies, column(bodies[6], 3))[2] + self._contact + self._firmware.faults.push
+        )
+
+    def fingers(self) -> Array:
+        """As the motors count them: once those are off, they notice nothing."""
+        if not np.isnan(self._firmware.finger_goal):
+            curl = self._firmware.faults.curl_turns * RADIANS_PER_TURN
+            readings = np.where(np.isinf(self._blocked_at), self._firmware.fingers, self._blocked_at + curl)
+            self._readings = np.where(np.abs(readings - self._readings) > 0.001, readings, self._readings)
+        return self._readings
+
+    def _run(self) -> None:
+        now = frame_due = time.time()
+        while True:
+            now += self._simulator.tick_seconds
+            time.sleep(max(now + 0.01 - time.time(), 0))  # the firmware needs a slot to get there
+            self._tick(now)
+            if now >= frame_due and time.time() - now < 2 * self._simulator.tick_seconds:  # else catch up first
+                self._webcam.expose(self._frame(), now)
+                frame_due = max(frame_due + 1 / self._firmware.faults.fps, now)
+
+    def _frame(self) -> Array:
+        faults = self._firmware.faults
+        look = faults.look, faults.camera_shift, faults.camera_turn_deg
+        if isinstance(self._simulator, RoboxSimulator) and look != self._look:
+            looks, self._look = draw_looks(np.random.default_rng(faults.look), 1), look
+            looks["camera_shift"], looks["camera_turn"] = faults.camera_shift, np.radians(faults.camera_turn_deg)
+            looks["camera_zoom"], looks["noise"] = 1, 0
+            looks["seed"] += np.abs(look[1:]).sum()  # repaints the backdrop
+            self._simulator.looks[:] = looks
+        return self._simulator.frame()
+
+    def _tick(self, now: float) -> None:
+        firmware, simulator = self._firmware, self._simulator
+        while not self.placements.empty():
+            simulator.place_object(self.placements.get(), firmware.faults.look)
+            self._look = ()
+        history = firmware.history.copy()
+        targets = next((joints for at, joints in reversed(history) if at <= now), history[0][1]) - self._shortfall
+        if not np.isnan(firmware.finger_goal):  # with the motors off, only the fingers' springs keep pressing
+            self._finger_targets = np.minimum(firmware.fingers, simulator.positions()[6:] + SQUEEZE)
+        simulator.tick(np.append(targets, self._finger_targets - SLIP * firmware.faults.slip))
+        joints, fingers = np.split(simulator.positions(), [6])
+        short = np.where(np.abs(targets - joints) > BLOCKED, targets - joints, 0.0)
+        self._shortfall, self._contact = self._shortfall + short, 0.7 * self._contact + STIFFNESS * short
+        self._blocked_at = np.where(firmware.fingers - fingers > FINGER_BLOCKED, fingers, np.inf)
+        firmware.finger_reach = fingers + FINGER_STALLED
+        self._record(now, joints, fingers)
+
+    def _record(self, now: float, joints: Array, fingers: Array) -> None:
+        room = np.full(len(CAUSES), np.inf)
+        for finger in fingers:
+            lower_by_arm(self._limits, joints, finger, room)
+        room[TABLE] += TABLE_MARGIN
+        self.violations.update(CAUSES[cause] for cause in np.flatnonzero(room < 0))
+        links, tick = shape_poses(body_poses(joints, 0.3, 0.3))[:, :, 3], self._simulator.tick_seconds
+        if self._links is not None:
+            self.link_speed = max(self.link_speed, float(np.linalg.norm(links - self._links, axis=1).max()) / tick)
+        self._links, self.cube = links, self._simulator.object_pose()
+        if lift.measure(self._cell, joints, self.cube[:3])[1]:
+            if not self.lifts or now - self.lifts[-1][1] > 1.5 * tick:
+                self.lifts.append([now, now])
+            self.lifts[-1][1] = now

@@ -1,0 +1,195 @@
+"""The mock driver: Kinova's names and types, under this node's namespace, with a webcam beside them."""
+
+import json
+import math
+import os
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from rcl_interfaces.msg import ParameterDescriptor, SetParametersResult
+from sensor_msgs.msg import JointState
+from std_srvs.srv import Trigger
+
+from mico_description.arm import JOINT_HIGH, JOINTS, PREFIX
+from mico_description.kinematics import nearest_turn
+from mico_dqn_agent.files import write_atomically
+from mico_env.cell import Cell
+from mico_env.settings import InputError
+from mico_interfaces.srv import PlaceObject
+from mico_nodes.messages import pose_array
+from mico_nodes.node import GraphError, Node, run_node
+from mico_real_bringup.driver import (
+    HOME,
+    NODE,
+    PORT_HELP,
+    SLOT,
+    check_mock_namespace,
+    joint_fields,
+    joint_radians,
+    port_named,
+)
+from mico_real_bringup.mock.actions import Actions
+from mico_real_bringup.mock.bench import Bench
+from mico_real_bringup.mock.faults import Faults
+from mico_real_bringup.mock.firmware import Firmware
+from mico_real_bringup.mock.webcam import Webcam
+from mico_sim_bringup.backend import is_pose
+
+FEEDBACK_PERIOD = 0.1  # s
+TIPS = tuple(f"{PREFIX}joint_finger_tip_{number}" for number in (1, 2))
+JACO_V1_FINGERS = 119  # by which the rrl port's default settings inflate the fingers' joint states
+TORQUE_NOISE = 0.15  # N m
+
+
+class MockDriver(Node):
+    def __init__(self) -> None:
+        super().__init__("mock_driver")
+        check_mock_namespace(self.get_namespace())
+        self._port = port_named(self.parameter("port", PORT_HELP))
+        self._messages, self._service_types, _ = self._port.interfaces()
+        bench, cell = (
+            self.parameter("bench", "A cell file of the bench as it really is; empty for `cell`"),
+            self.cell_parameter(),
+        )
+        cell = Cell.read(bench) if bench else cell
+        self._report_file = self.parameter("report_file", "Where to write mock/report's answer on exit")
+        values = {
+            name: self.declare_parameter(name, field.default, ParameterDescriptor(description=field.description)).value
+            for name, field in Faults.model_fields.items()
+        }
+        faults = Faults.parse(values, "mock_driver")
+        self._firmware, self._webcam = Firmware(faults, time.time()), Webcam(self, cell.camera, faults)
+        world = self.parameter("world", "The SDF file that world.py wrote; empty for Robox")
+        self._bench, self._rng = Bench(cell, world, self._firmware, self._webcam), np.random.default_rng(0)
+        self._actions: Actions | None = None
+        self.add_on_set_parameters_callback(self._on_parameters)
+        self.create_service(Trigger, "mock/report", self._on_report)
+        self.create_service(PlaceObject, "mock/place", self._on_place)
+
+    def _boot(self) -> Actions:
+        messages, services = self._messages, self._service_types
+        # The real queue's depth is 1, but the real driver keeps up with it.
+        self.create_subscription(messages.JointVelocity, f"{NODE}/in/joint_velocity", self._on_velocity, 1000)
+        self.create_publisher(messages.JointVelocity, f"{NODE}/in/joint_velocity", 1)  # its trajectory controller's
+        self._joint_states = self.create_publisher(JointState, f"{NODE}/{self._port.joint_states}", 1)
+        self._angles = self.create_publisher(messages.JointAngles, f"{NODE}/out/joint_angles", 1)
+        self._fingers = self.create_publisher(messages.FingerPosition, f"{NODE}/out/finger_position", 1)
+        self.create_service(services.Stop, f"{NODE}/in/stop", self._on_stop)
+        self.create_service(services.Start, f"{NODE}/in/start", self._on_start)
+        self.create_service(services.HomeArm, f"{NODE}/in/home_arm", self._on_home)
+        return Actions(self, self._port, self._firmware, self._bench)
+
+    def work(self) -> None:
+        self._advance()
+        self._bench.thread.start()
+        feedback_due = time.time() + self._firmware.faults.boot_time
+        try:
+            while self._bench.thread.is_alive():
+                self.spin(SLOT)
+                self._advance()
+                if time.time() >= feedback_due:
+                    feedback_due = max(feedback_due + FEEDBACK_PERIOD, time.time() + FEEDBACK_PERIOD / 2)
+                    self._actions = self._actions or self._boot()
+                    self._actions.look()
+                    self._publish_feedback(self._actions)
+            raise GraphError("the simulator died")
+        finally:
+            if self._report_file:
+                write_atomically(Path(self._report_file), self._report().encode())
+
+    def _advance(self) -> None:
+        if time.time() - self._firmware.time > 2 * SLOT:
+            self.drain(0.0)  # velocities that came while this process was kept waiting
+        self._firmware.advance(time.time())
+        self._webcam.deliver()
+
+    def _publish_feedback(self, actions: Actions) -> None:
+        faults, is_endless = self._firmware.faults, np.isinf(JOINT_HIGH[:6])
+        if faults.mute_feedback:
+            return
+        resolution, joints = math.radians(faults.resolution_deg), self._bench.joints()
+        joints = (joints / resolution).round() * resolution
+        joints = np.where(is_endless, (joints % math.tau if faults.wrap else joints) + faults.turns * math.tau, joints)
+        joints = joints * (math.nan if faults.nan_feedback else 1)
+        fingers = self._bench.fingers() * (1 if self._port.suffix else JACO_V1_FINGERS)
+        state = JointState(name=JOINTS + TIPS, position=[*joints, *fingers, 0.0, 0.0])
+        state.header.stamp = self.get_clock().now().to_msg()
+        state.velocity = [*2 * np.degrees(self._firmware.velocities), *np.zeros(4)]
+        state.effort = [*self._rng.normal(self._bench.torques(), TORQUE_NOISE), *np.zeros(4)]
+        self._angles.publish(self._messages.JointAngles(**joint_fields(joints)))
+        self._joint_states.publish(state)
+        self._fingers.publish(actions.finger_position())
+
+    def _on_velocity(self, message: Any, info: dict[str, Any]) -> None:
+        self._firmware.push(joint_radians(message), info["source_timestamp"] * 1e-9)
+
+    def _on_stop(self, _: Any, response: Any) -> Any:
+        self._firmware.stop()
+        response.stop_result = "Arm stopped"
+        return response
+
+    def _on_start(self, _: Any, response: Any) -> Any:
+        self._firmware.is_stopped, response.start_result = False, "Arm started"
+        return response
+
+    def _on_home(self, _: Any, response: Any) -> Any:
+        """It opens the fingers, holds up feedback and in/stop meanwhile, and claims success even when stopped."""
+        firmware = self._firmware
+        if not firmware.is_stopped:
+            firmware.pose_goal = nearest_turn(HOME, firmware.joints)
+            firmware.move_fingers(0.0)
+            while max(np.abs(firmware.pose_goal - firmware.joints).max(), firmware.fingers.max()) > 1e-3:
+                time.sleep(SLOT)
+                firmware.advance(time.time())
+                self._webcam.deliver()
+            firmware.pose_goal = None
+        response.homearm_result = "Homed"
+        return response
+
+    def _on_parameters(self, parameters: list[Any]) -> SetParametersResult:
+        changes = {parameter.name: parameter.value for parameter in parameters}
+        try:
+            faults = Faults.parse({**self._firmware.faults.model_dump(), **changes}, "mock_driver")
+        except InputError as error:
+            return SetParametersResult(reason=str(error))
+        self._firmware.faults = self._webcam.faults = faults
+        return SetParametersResult(successful=True)
+
+    def _on_place(self, request: Any, response: Any) -> Any:
+        """A person's hand: the graph never calls this."""
+        response.success = is_pose(pose := pose_array(request.pose))
+        if response.success:
+            self._bench.placements.put(pose)
+        return response
+
+    def _report(self) -> str:
+        firmware, bench = self._firmware, self._bench
+        counts = ("commands", "max_rate", "max_queue", "moved_at", "fingers_moved_at", "is_stopped")
+        return json.dumps(
+            {
+                **{name: getattr(firmware, name) for name in counts},
+                "finger_goals": self._actions.finger_goals if self._actions else 0,
+                "violations": firmware.violations + bench.violations.copy(),
+                "joints": bench.joints().tolist(),
+                "cube": bench.cube.tolist(),
+                "link_speed": bench.link_speed,
+                "lifts": bench.lifts,
+            }
+        )
+
+    def _on_report(self, _: Any, response: Any) -> Any:
+        response.success, response.message, self._bench.link_speed = True, self._report(), 0.0
+        return response
+
+
+def main() -> None:
+    sys.setswitchinterval(0.001)  # the bench's thread must not hold up the feedback
+    run_node(MockDriver)
+    os._exit(0)  # Gazebo's threads would call into Python while it shuts down
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,72 @@
+"""Plays the person beside a rehearsal under `mico run`: arms it, starts it, and puts a lost cube back.
+
+It gives up on a halt that the user asked for, and on halts that keep coming.
+"""
+
+import math
+import time
+from typing import Any
+
+import numpy as np
+from std_srvs.srv import Trigger
+
+from mico_interfaces.msg import ArmStatus, TimeStep
+from mico_interfaces.srv import PlaceObject
+from mico_nodes.messages import pose_message
+from mico_nodes.node import BACKLOG, GraphError, Node, run_node
+from mico_real_bringup.reasons import BY_USER, DONE, LOST_CUBE
+
+TIMEOUT = 180.0  # s for the graph to come up
+PATIENCE = 10.0  # s for a halt's cause to pass
+MAX_HALTS = 4  # in a row, with no trial played to its end
+
+
+class Operator(Node):
+    def __init__(self) -> None:
+        super().__init__("operator")
+        self._cell, self._status, self._halts = self.cell_parameter(), ArmStatus(), 0
+        self._arm, self._start = (self.create_client(Trigger, name) for name in ("arm", "start"))
+        self._place = self.create_client(PlaceObject, "mock/place")
+        self.create_subscription(ArmStatus, "arm_status", lambda message: setattr(self, "_status", message), BACKLOG)
+        self.create_subscription(TimeStep, "time_step", self._on_time_step, 5)
+
+    def _on_time_step(self, step: TimeStep) -> None:
+        if step.terminated or step.truncated:
+            self._halts = 0
+
+    def work(self) -> None:
+        # This fails unless the mock is in the namespace, so it can never arm a real driver's graph.
+        self.wait_until(self._place.service_is_ready, TIMEOUT, "the mock driver")
+        self.wait_until(self._start.service_is_ready, TIMEOUT, "the driver, the camera and the policy")
+        while True:
+            self._insist(self._arm, Trigger.Request())
+            self._insist(self._start, Trigger.Request())
+            self.wait_until(lambda: not self._status.armed, math.inf, "a halt")
+            reason, self._halts = self._status.reason, self._halts + 1
+            if reason == DONE:
+                super().work()
+            if reason == BY_USER or self._halts == MAX_HALTS:
+                raise GraphError(f"the arm is halted: {reason}")
+            if reason == LOST_CUBE:
+                pose = pose_message(np.array([*self._cell.area_center, 1, 0, 0, 0]))
+                self._insist(self._place, PlaceObject.Request(pose=pose))
+
+    def _insist(self, client: Any, request: Any) -> None:
+        deadline = time.monotonic() + PATIENCE
+        while True:
+            moment = time.monotonic() + 0.5
+            self.wait_until(lambda: time.monotonic() > moment, math.inf, "a moment")  # noqa: B023
+            reply = client.call_async(request)
+            self.wait_until(reply.done, PATIENCE, f"an answer from {client.srv_name}")
+            if reply.result().success:
+                return
+            if time.monotonic() > deadline:
+                raise GraphError(f"the arm is halted: {self._status.reason}; {reply.result().message}")
+
+
+def main() -> None:
+    run_node(Operator)
+
+
+if __name__ == "__main__":
+    main()

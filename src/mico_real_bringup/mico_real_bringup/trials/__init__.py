@@ -1,0 +1,1 @@
+"""Episodes on a physical arm, where nothing tells the cube's true pose."""

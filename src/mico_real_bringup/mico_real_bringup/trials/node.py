@@ -1,0 +1,145 @@
+"""The episode manager of a physical arm: it resets by putting the cube back, and scores by fingers and hand height."""
+
+import math
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from mico_description.vectors import Array
+from mico_dqn_agent.policy import Policy
+from mico_env import actions, lift
+from mico_env.grip import Grip
+from mico_interfaces.msg import Decision, StepResult, TimeStep
+from mico_nodes.episodes import Episodes
+from mico_nodes.messages import observation_array, seconds
+from mico_nodes.node import GraphError, run_node
+from mico_real_bringup.handling import Handling
+from mico_real_bringup.supervised import HaltedError, Supervised
+from mico_real_bringup.trials.results import Results
+from mico_real_bringup.trials.scene import Scene
+from mico_real_bringup.trials.success import is_lifted
+
+MAX_TURN = math.radians(45)  # of the cube between two trials: a quarter turn is the same cube again
+SECOND_LOOKS = np.radians([[-20, -10, 0, 0, 0, 0], [20, -10, 0, 0, 0, 0]])  # from the middle start pose
+DRY_PERIOD = 1.0  # s
+
+
+class Trials(Episodes, Supervised):
+    def __init__(self) -> None:
+        super().__init__()
+        torch.set_num_threads(1)
+        run = self.parameter("run", "The policy whose eye checks the scene")
+        self._is_dry = self.parameter("dry_run", "Only show what the policy would do")
+        folder = self.parameter("results", "The folder for the score and each trial's frames")
+        self._results = Results(Path(folder or time.strftime("runs/trials-%Y%m%d-%H%M%S")), run)
+        self._scene, self._handling = Scene(Policy.load(run or None)), Handling(self, self._mover, self._cell)
+        self._grasp: Array | None = None  # the joints at which the fingers last closed
+        self._decisions: dict[float, Decision] = {}
+        self.create_subscription(Decision, "decision", self._on_decision, 5)
+
+    def _on_decision(self, decision: Decision) -> None:
+        self._decisions[seconds(decision.header.stamp)] = decision
+
+    def work(self) -> None:
+        self.wait_until(lambda: self._frame and self._mover.ready(), math.inf, "the driver and the camera")
+        self.wait_until(self._time_steps.get_subscription_count, math.inf, "the policy")
+        while self._is_dry:
+            self._show_decision()
+        self.take_orders("start", "park")
+        while not self._work_until_halted():
+            pass
+
+    def _work_until_halted(self) -> bool:
+        """Whether all is done, the arm parked included."""
+        done = self._results.trials
+        try:
+            with self.ordered(f"{len(done)} of {self._episodes} trials are done. P parks the arm."):
+                while len(done) < self._episodes and self._order != "park":
+                    self._run_trial()
+                if len(done) == self._episodes:
+                    self._report(self._results.score())
+                self._empty_hand(np.array(self._cell.area_center[:2]), 0.0)
+                self._handling.rest()
+                if len(done) < self._episodes:
+                    raise HaltedError("it is parked")
+        except (HaltedError, GraphError) as error:
+            self._results.add_intervention(str(error))
+            self._grasp = None  # people may change the grip of a halted arm
+            return False
+        return True
+
+    def _run_trial(self) -> None:
+        index = len(self._results.trials)
+        self._activity = f"episode {index + 1} of {self._episodes}"
+        rng = lift.episode_rng(self._seed, index, held_out=True)
+        episode = lift.draw_episode(self._cell, self._limits, self._suite, rng)
+        self._empty_hand(episode.object_pose[:2], rng.uniform(-MAX_TURN, MAX_TURN) * (self._suite != "static"))
+        self._handling.rise()
+        start = self._handling.go(episode.joints, actions.OPEN_GRIP)
+        if self._problem(start):  # the hand may be hiding the cube, or be out of view
+            looks = (self._handling.go(self._handling.start_pose + offset) for offset in SECOND_LOOKS)
+            if all(problems := [self._problem(look) for look in looks]):
+                raise HaltedError(problems[-1])
+            start = self._handling.go(episode.joints)
+        if self._order == "park":
+            return
+        steps: list[TimeStep] = []
+        self._decisions.clear()
+        try:
+            for step in self._play(start, seconds(start.stamp), lift.MAX_STEPS, scored=True):
+                steps.append(step)
+        finally:  # a trial that is cut short counts as a failure
+            if steps:
+                outcome = "lifted" if steps[-1].terminated else "timed out" if steps[-1].truncated else "halted"
+                values = {at: decision.q_values for at, decision in self._decisions.items()}
+                trial = self._results.add_trial(steps, values, outcome)
+                self.get_logger().info(
+                    f"{self._activity}: {outcome} after {trial['steps']} steps, {trial['seconds']:.0f} s"
+                )
+
+    def _empty_hand(self, place: Array, turn: float) -> None:
+        if self._handling.grip == Grip.HOLDING:
+            self._handling.set_down(place, turn, self._grasp)
+        self._grasp = None
+
+    def _problem(self, result: StepResult) -> str | None:
+        frame = self._frame_from(seconds(result.stamp))
+        return self._scene.problem(observation_array(frame), np.array(result.joints))
+
+    def _is_abandoned(self, is_answered: bool) -> bool:
+        return is_answered and self._order == "park"
+
+    def _measure(self, result: StepResult, after: float, now: float) -> tuple[Array, bool]:
+        if not result.gripper_closed:
+            self._grasp = None
+        elif self._grasp is None:
+            self._grasp = np.array(result.joints)
+        return np.zeros(()), self._grasp is not None and is_lifted(self._cell, self._grasp, self.positions)
+
+    def _hold(self, result: StepResult, until: float) -> None:
+        self._frame_from(until - self._cell.camera.latency)
+        self._handling.go(np.array(result.joints), actions.CLOSE_GRIP, regrip=True)
+
+    def _show_decision(self) -> None:
+        """The bridge cannot be armed, so the step server refuses the policy's answer."""
+        frame, joints = self._frame_from(time.time()), self.positions[:6]
+        self._decisions.clear()
+        self._time_steps.publish(
+            TimeStep(scored=True, image=frame, joints=joints, gripper_closed=self._handling.grip != Grip.OPEN)
+        )
+        self._frame_from(time.time() + DRY_PERIOD)
+        scene = self._scene.problem(observation_array(frame), joints) or "the camera and the cube are in place"
+        for decision in self._decisions.values():
+            action, cube = actions.NAMES[decision.action], decision.object_position
+            self.get_logger().info(f"Dry run: it would take {action}, for a cube at ({cube.x:.2f}, {cube.y:.2f}); {scene}")
+
+
+def main() -> None:
+    run_node(Trials)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""Checks before a trial, by the policy's own eye: is the camera where it was, and is the cube in its area?"""
+
+import math
+
+import numpy as np
+
+from mico_description.vectors import Array
+from mico_dqn_agent.policy import Policy
+from mico_env.camera import observation_pinhole, project
+from mico_env.keypoints import palm_pixels
+from mico_env.observation import SIZE
+from mico_env.robox.appearance import RANGES
+from mico_real_bringup.reasons import LOST_CUBE
+
+TRAINED_SHARE = 0.85  # of the camera's largest error in training: the very largest is hardly ever drawn
+AREA_MARGIN = 0.045  # m
+MAX_SPREAD = 1.0  # px: an eye that is less sure than this has not found the cube
+
+
+class Scene:
+    def __init__(self, policy: Policy) -> None:
+        self._policy, self._cell = policy, policy.cell
+        self._pinhole = observation_pinhole(self._cell.camera)
+        depth = project(self._pinhole, self._cell.area_center)[2]
+        largest = self._pinhole.focal * (RANGES["camera_turn"][1] + RANGES["camera_shift"][1] / depth)
+        self._tolerance = TRAINED_SHARE * largest
+        self.problem(np.zeros((SIZE, SIZE), np.uint8), np.radians(self._cell.start.joints_deg))  # compile now
+
+    def problem(self, observation: Array, joints: Array) -> str | None:
+        cube, palm = self._policy.sight(observation).reshape(2, 3)
+        error = np.abs(palm[:2] - palm_pixels(self._pinhole, joints[None])[0]).max()
+        if error > self._tolerance:
+            return (
+                f"the camera has moved: the hand shows {error:.1f} px from where it should, and the policy knows up to "
+                f"{self._tolerance:.1f}. Put the tripod back, or run calibrate.launch.py and train again"
+            )
+        pose, focal, *center = self._pinhole
+        ray = pose[:, :3] @ [*(cube[:2] - center) / focal, 1]
+        place = pose[:2, 3] + ray[:2] * (self._cell.rest_height - pose[2, 3]) / min(ray[2], -1e-9)
+        low, high = np.transpose([self._cell.object.area.x, self._cell.object.area.y])
+        is_inside = ((place > low - AREA_MARGIN) & (place < high + AREA_MARGIN)).all()
+        return None if is_inside and math.exp(cube[2]) < MAX_SPREAD else LOST_CUBE
