@@ -6,7 +6,7 @@ uint8 FAILED=2  # stopped short: stalled, cancelled or replaced
 
 uint8 outcome
 string reason  # empty when DONE
-builtin_interfaces/Time stamp  # of the joint state that showed the arm at rest
+builtin_interfaces/Time stamp  # from when the arm was at rest
 float64[6] joints  # rad, measured
 bool gripper_closed  # as commanded
 

@@ -168,7 +168,7 @@ class JointStepServer(Node):
             elif job.stages:
                 self._begin(job)
             elif fingers_at_rest or overdue:
-                self._job, self._rested_at = None, now
+                self._job, self._rested_at = None, now - self._status.rested_for
                 self._finish(job.goal, StepResult.DONE)
 
     def _fail(self, reason: str, halt: bool = False) -> None:
@@ -184,7 +184,8 @@ class JointStepServer(Node):
 
     def _finish(self, goal: Any, outcome: int, reason: str = "") -> None:
         assert self._positions is not None
-        result = StepResult(outcome=outcome, reason=reason, stamp=self._stamp, gripper_closed=self._planner.closed)
+        stamp = from_seconds(self._rested_at) if outcome == StepResult.DONE else self._stamp
+        result = StepResult(outcome=outcome, reason=reason, stamp=stamp, gripper_closed=self._planner.closed)
         result.joints, self._last_reason = self._planner.measured(self._positions), reason
         is_step = isinstance(goal.request, JointStep.Goal)
         if is_step:

@@ -62,7 +62,7 @@
     watched: [joint_step_server]
     max_speed_deg: 24.0
     acceleration_deg: 400.0
-    lag: 0.06
+    lag: 0.07
     torque_jump: 0.15
 
 /**/calibration_recorder:

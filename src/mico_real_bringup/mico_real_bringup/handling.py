@@ -7,6 +7,7 @@ from mico_description.vectors import Array
 from mico_env import actions
 from mico_env.cell import Cell
 from mico_env.grip import Grip, cube_in_hand, hand_pose, judge_grip
+from mico_env.lift import GRASP_DEPTH
 from mico_env.paths import reach
 from mico_interfaces.msg import StepResult
 from mico_nodes.mover import Mover
@@ -19,10 +20,12 @@ UNKNOWN_GRASP = 0.012  # m more, for a cube that may sit lower in the hand than 
 STILL_TIMEOUT = 30.0  # s
 
 
-def upright_hand(joints: Array) -> Array:
-    """3x3: the hand turned the least way to point straight down."""
-    closing = hand_pose(joints)[:3, 0]
-    return rotation(np.pi, 0, np.arctan2(closing[1], closing[0]))
+def hand_at(cell: Cell, point: Array) -> Array:
+    """4x4: the hand pointing straight down with its grasp point at `point`, turned as in the middle start pose."""
+    hand = hand_pose(np.radians(cell.start.joints_deg))
+    hand[:3, :3] = rotation(np.pi, 0, np.arctan2(hand[1, 0], hand[0, 0]))
+    hand[:3, 3] = np.add(point, (0, 0, GRASP_DEPTH))
+    return hand
 
 
 class Handling:
@@ -68,24 +71,22 @@ class Handling:
         def arrives(height: float, grip: int) -> bool:
             raised = hand.copy()
             raised[2, 3] += height
-            joints = reach(self.joints, raised)
+            joints = reach(self.start_pose, raised)
             return joints is not None and self.attempt(joints, grip).outcome == StepResult.DONE
 
         return arrives(ABOVE, actions.KEEP_GRIP) and any(arrives(drop, grip) for drop in DROPS)
 
     def set_down(self, place: Array, turn: float, grasp: Array | None) -> None:
         """Put the cube at `place` (x, y), turned by `turn`. `grasp` is the joints that picked it up, if known."""
-        cube = np.eye(4)
-        cube[:3, 3] = *place, self._cell.rest_height
+        spot = np.array([*place, self._cell.rest_height])
         if grasp is None:
-            self.go(self.start_pose)
-            in_hand, cube[:3, :3] = cube_in_hand(self._cell, self.start_pose), upright_hand(self.start_pose)
-            cube[2, 3] += UNKNOWN_GRASP
+            hand = hand_at(self._cell, spot + (0, 0, UNKNOWN_GRASP))
         else:
             in_hand = cube_in_hand(self._cell, grasp)
-            cube[:3, :3] = (hand_pose(grasp) @ in_hand)[:3, :3]
-        cube[:3, :3] = rotation(0, 0, turn) @ cube[:3, :3]
-        if not self.lower(cube @ np.linalg.inv(in_hand), actions.OPEN_GRIP):
+            cube = hand_pose(grasp) @ in_hand
+            cube[:3, :3], cube[:3, 3] = rotation(0, 0, turn) @ cube[:3, :3], spot
+            hand = cube @ np.linalg.inv(in_hand)
+        if not self.lower(hand, actions.OPEN_GRIP):
             raise HaltedError("no safe way to set the cube down: hold it, and press R to release it")
 
     def rest(self) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import queue
+import signal
 import time
 from contextlib import suppress
 from typing import Any
@@ -40,6 +41,8 @@ class GazeboSimulator:
         self._fixture = gz.sim.TestFixture(world_file)
         self._fixture.on_pre_update(self._before_physics)
         self._fixture.finalize()
+        for number in (signal.SIGINT, signal.SIGTERM):  # Gazebo has taken them over
+            signal.signal(number, signal.getsignal(number))
         self.tick(self._targets)
         self.frame()  # the renderer takes seconds to start
 

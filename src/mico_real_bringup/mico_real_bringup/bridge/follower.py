@@ -31,6 +31,8 @@ class Follower:
         self._sent: deque[tuple[float, Array]] = deque(maxlen=MEMORY)  # when, and how far it turns the joints
         self._speed = 0.0
         self.corrections = 0  # how often the arm has come to rest off this path's end
+        self.rested_for = 0.0  # s before the latest sample, if that ended a path
+        self._is_punctual = True  # no sample on this path has shown the arm behind its commands
 
     @property
     def is_moving(self) -> bool:
@@ -53,6 +55,7 @@ class Follower:
             start = end
         if self.is_moving or any(np.abs(end - self._expected).max() > TOLERANCE for end, _ in legs):
             self._legs, self._speed, self.corrections = deque(legs), 0.0, 0
+            self._is_punctual = True
 
     def pause(self) -> None:
         self._speed = 0.0
@@ -80,18 +83,24 @@ class Follower:
         is_still = np.abs(joints - self._sample).max() <= TOLERANCE
         self._sample, self._sample_at = joints, now
         in_flight = self._turns(now - self._lag, math.inf)
+        self.rested_for = 0.0
         if not self.is_moving:
             self._expected = joints
-        elif self.has_commands:
+            return np.asarray(asked)
+        end = self._legs[-1][0]
+        due = self._expected - in_flight.sum(axis=0)
+        self._is_punctual &= np.abs(end - joints).max() <= np.abs(end - due).max() + TOLERANCE
+        if self.has_commands:
             # A sample of a moving arm is only as exact as the lag is known, so that much surprise is let go.
             speeds = np.abs(self._turns(now - self._lag - LAG_DOUBT, math.inf)).max(axis=0, initial=0) / SLOT
-            surprise, doubt = joints + in_flight.sum(axis=0) - self._expected, speeds * LAG_DOUBT + TOLERANCE / 2
+            surprise, doubt = joints - due, speeds * LAG_DOUBT + TOLERANCE / 2
             self._expected = self._expected + surprise - surprise.clip(-doubt, doubt)
         elif not len(in_flight):
-            end = self._legs[0][0]
             if np.abs(end - joints).max() <= TOLERANCE:
                 self._legs.clear()
                 self._expected = joints
+                if self._is_punctual:  # then frames from before this sample will do, which saves a fifth of a step
+                    self.rested_for = now - self._lag - self._sent[-1][0]
             elif is_still:
                 self._legs[0] = end, max(self._legs[0][1], CORRECTION_SPEED)
                 self._expected, self._speed = joints, 0.0

@@ -25,12 +25,15 @@ class Monitor:
         self._anchor = self._previous = joints
         self._commanded, self._low, self._high, self._asked, self._moved = np.zeros((5, 6))
 
+    def forget_torques(self) -> None:
+        self._torques.clear()
+
     def on_command(self, turn: Array) -> None:
         self._commanded = self._commanded + turn
         self._low, self._high = np.minimum(self._low, self._commanded), np.maximum(self._high, self._commanded)
 
     def check_torques(self, torques: Array) -> str | None:
-        """Call with every sample, armed or not. Returns a reason to halt, as does `check_motion`."""
+        """Returns a reason to halt, as does `check_motion`."""
         jumps = np.abs(np.reshape(self._torques, (-1, 6)) - torques).max(axis=0, initial=0)
         self._torques.append(torques)
         for joint in np.flatnonzero(jumps > self._torque_limits):

@@ -163,7 +163,7 @@ class Bridge(Node):
         if not self._status.armed or (was_moving and not self._follower.is_moving):
             self._monitor.restart(self._joints)
         if np.isfinite(self._fingers.angles).all():
-            self._status.stamp = from_seconds(arrival(info))
+            self._status.stamp, self._status.rested_for = from_seconds(arrival(info)), self._follower.rested_for
             positions = [*self._joints, *self._fingers.angles]
             self._joint_states.publish(
                 JointState(header=Header(stamp=self._status.stamp), name=JOINTS, position=positions)
@@ -239,6 +239,7 @@ class Bridge(Node):
                 response.message = f"cannot arm: {problem}"
                 return response
             self._status.armed, self._status.reason = True, ""
+            self._monitor.forget_torques()  # a person may just have let go
             self.get_logger().info("Armed.")
             self._publish_status()
         response.success, response.message = True, "armed"

@@ -25,7 +25,7 @@ from mico_nodes.node import GraphError, run_node
 from mico_real_bringup.calibrate_command import write_cell
 from mico_real_bringup.calibration.lag import LAGS, change, measure_lag
 from mico_real_bringup.calibration.recording import COLUMNS, POSES_FILE
-from mico_real_bringup.handling import Handling, upright_hand
+from mico_real_bringup.handling import Handling, hand_at
 from mico_real_bringup.supervised import HaltedError, Supervised
 
 SPREAD_DEG = 32  # of each joint around the middle start pose
@@ -103,10 +103,7 @@ class CalibrationRecorder(Supervised):
         self._handling.rise()
         self._handling.go(self._handling.start_pose, actions.OPEN_GRIP)
         self._fingers["empty"] = self._close()
-        hand = np.eye(4)
-        hand[:3, :3], hand[:3, 3] = upright_hand(self._handling.start_pose), self._cell.area_center
-        hand[2, 3] += lift.GRASP_DEPTH
-        if not self._handling.lower(hand, actions.OPEN_GRIP):
+        if not self._handling.lower(hand_at(self._cell, np.array(self._cell.area_center)), actions.OPEN_GRIP):
             raise InputError("the hand cannot get down to the middle of object.area")
 
     def _feel_cube(self) -> None:

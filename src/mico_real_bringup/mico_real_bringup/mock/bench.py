@@ -23,7 +23,7 @@ from mico_sim_bringup.robox_backend import RoboxSimulator
 BLOCKED = np.radians(0.15)  # a joint that ends a tick this far short has met something...
 STIFFNESS = JOINT_EFFORT[:6] / np.radians(6)  # ...and pushes on it by this much per radian
 SQUEEZE, FINGER_BLOCKED, FINGER_STALLED = 0.12, 0.14, 0.2  # rad by which a motor leads its finger
-SLIP = 0.35  # rad
+SLIP, CREEP = 0.35, 0.03  # rad: how far a slipping finger yields; what a stalled motor does not follow
 WEIGHT = 25.0  # N at the hand that stand for the links' own
 
 
@@ -69,7 +69,8 @@ class Bench:
         if not np.isnan(self._firmware.finger_goal):
             curl = self._firmware.faults.curl_turns * RADIANS_PER_TURN
             readings = np.where(np.isinf(self._blocked_at), self._firmware.fingers, self._blocked_at + curl)
-            self._readings = np.where(np.abs(readings - self._readings) > 0.001, readings, self._readings)
+            is_creep = np.isfinite(self._blocked_at) & (np.abs(readings - self._readings) < CREEP)
+            self._readings = np.where(is_creep, self._readings, readings)
         return self._readings
 
     def _run(self) -> None:

@@ -2,8 +2,8 @@
 
 import math
 import time
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -12,18 +12,19 @@ from mico_description.vectors import Array
 from mico_dqn_agent.policy import Policy
 from mico_env import actions, lift
 from mico_env.grip import Grip
+from mico_env.paths import reach
 from mico_interfaces.msg import Decision, StepResult, TimeStep
 from mico_nodes.episodes import Episodes
 from mico_nodes.messages import observation_array, seconds
 from mico_nodes.node import GraphError, run_node
-from mico_real_bringup.handling import Handling
+from mico_real_bringup.handling import Handling, hand_at
 from mico_real_bringup.supervised import HaltedError, Supervised
 from mico_real_bringup.trials.results import Results
 from mico_real_bringup.trials.scene import Scene
 from mico_real_bringup.trials.success import is_lifted
 
 MAX_TURN = math.radians(45)  # of the cube between two trials: a quarter turn is the same cube again
-SECOND_LOOKS = np.radians([[-20, -10, 0, 0, 0, 0], [20, -10, 0, 0, 0, 0]])  # from the middle start pose
+SECOND_LOOKS = ((-0.12, 0, 0.12), (0.12, 0, 0.12), (0, 0.08, 0.16))  # m from a cube in the middle of its area
 DRY_PERIOD = 1.0  # s
 
 
@@ -78,12 +79,9 @@ class Trials(Episodes, Supervised):
         episode = lift.draw_episode(self._cell, self._limits, self._suite, rng)
         self._empty_hand(episode.object_pose[:2], rng.uniform(-MAX_TURN, MAX_TURN) * (self._suite != "static"))
         self._handling.rise()
-        start = self._handling.go(episode.joints, actions.OPEN_GRIP)
-        if self._problem(start):  # the hand may be hiding the cube, or be out of view
-            looks = (self._handling.go(self._handling.start_pose + offset) for offset in SECOND_LOOKS)
-            if all(problems := [self._problem(look) for look in looks]):
-                raise HaltedError(problems[-1])
-            start = self._handling.go(episode.joints)
+        if problem := self._scene.problem(self._looks(episode.joints)):
+            raise HaltedError(problem)
+        start = self._handling.go(episode.joints)
         if self._order == "park":
             return
         steps: list[TimeStep] = []
@@ -105,9 +103,15 @@ class Trials(Episodes, Supervised):
             self._handling.set_down(place, turn, self._grasp)
         self._grasp = None
 
-    def _problem(self, result: StepResult) -> str | None:
-        frame = self._frame_from(seconds(result.stamp))
-        return self._scene.problem(observation_array(frame), np.array(result.joints))
+    def _looks(self, start: Array) -> Iterator[tuple[Array, Array]]:
+        def look(result: StepResult) -> tuple[Array, Array]:
+            return observation_array(self._frame_from(seconds(result.stamp))), np.array(result.joints)
+
+        yield look(self._handling.go(start, actions.OPEN_GRIP))
+        for offset in SECOND_LOOKS:
+            joints = reach(self._handling.start_pose, hand_at(self._cell, np.add(self._cell.area_center, offset)))
+            if joints is not None:
+                yield look(self._handling.attempt(joints))
 
     def _is_abandoned(self, is_answered: bool) -> bool:
         return is_answered and self._order == "park"
@@ -131,10 +135,12 @@ class Trials(Episodes, Supervised):
             TimeStep(scored=True, image=frame, joints=joints, gripper_closed=self._handling.grip != Grip.OPEN)
         )
         self._frame_from(time.time() + DRY_PERIOD)
-        scene = self._scene.problem(observation_array(frame), joints) or "the camera and the cube are in place"
+        scene = self._scene.problem([(observation_array(frame), joints)]) or "the camera and the cube are in place"
         for decision in self._decisions.values():
             action, cube = actions.NAMES[decision.action], decision.object_position
-            self.get_logger().info(f"Dry run: it would take {action}, for a cube at ({cube.x:.2f}, {cube.y:.2f}); {scene}")
+            self.get_logger().info(
+                f"Dry run: it would take {action}, for a cube at ({cube.x:.2f}, {cube.y:.2f}); {scene}"
+            )
 
 
 def main() -> None:

@@ -1,6 +1,7 @@
 """Checks before a trial, by the policy's own eye: is the camera where it was, and is the cube in its area?"""
 
 import math
+from collections.abc import Iterable
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from mico_real_bringup.reasons import LOST_CUBE
 
 TRAINED_SHARE = 0.85  # of the camera's largest error in training: the very largest is hardly ever drawn
 AREA_MARGIN = 0.045  # m
-MAX_SPREAD = 1.0  # px: an eye that is less sure than this has not found the cube
+MAX_SPREAD = 0.35  # px: an eye that is less sure than this has not found the cube
 
 
 class Scene:
@@ -24,19 +25,31 @@ class Scene:
         depth = project(self._pinhole, self._cell.area_center)[2]
         largest = self._pinhole.focal * (RANGES["camera_turn"][1] + RANGES["camera_shift"][1] / depth)
         self._tolerance = TRAINED_SHARE * largest
-        self.problem(np.zeros((SIZE, SIZE), np.uint8), np.radians(self._cell.start.joints_deg))  # compile now
+        self.problem([(np.zeros((SIZE, SIZE), np.uint8), np.zeros(6))])  # compile now
 
-    def problem(self, observation: Array, joints: Array) -> str | None:
-        cube, palm = self._policy.sight(observation).reshape(2, 3)
-        error = np.abs(palm[:2] - palm_pixels(self._pinhole, joints[None])[0]).max()
-        if error > self._tolerance:
-            return (
-                f"the camera has moved: the hand shows {error:.1f} px from where it should, and the policy knows up to "
-                f"{self._tolerance:.1f}. Put the tripod back, or run calibrate.launch.py and train again"
-            )
+    def problem(self, looks: Iterable[tuple[Array, Array]]) -> str | None:
+        """From observations, each with its joints. It takes only as many as it needs.
+
+        One look can mislead: the hand may hide the cube, leave the view, or blend into what is behind it.
+        """
+        error, sees_cube = math.inf, False
+        for observation, joints in looks:
+            cube, palm = self._policy.sight(observation).reshape(2, 3)
+            error = min(error, np.abs(palm[:2] - palm_pixels(self._pinhole, joints[None])[0]).max())
+            sees_cube = sees_cube or self._is_in_area(cube)
+            if error <= self._tolerance and sees_cube:
+                return None
+        if error <= self._tolerance:
+            return LOST_CUBE
+        return (
+            f"the camera has moved: the hand shows {error:.1f} px from where it should, and the policy knows up to "
+            f"{self._tolerance:.1f}. Put the tripod back, or run calibrate.launch.py and train again"
+        )
+
+    def _is_in_area(self, cube: Array) -> bool:
         pose, focal, *center = self._pinhole
         ray = pose[:, :3] @ [*(cube[:2] - center) / focal, 1]
         place = pose[:2, 3] + ray[:2] * (self._cell.rest_height - pose[2, 3]) / min(ray[2], -1e-9)
         low, high = np.transpose([self._cell.object.area.x, self._cell.object.area.y])
         is_inside = ((place > low - AREA_MARGIN) & (place < high + AREA_MARGIN)).all()
-        return None if is_inside and math.exp(cube[2]) < MAX_SPREAD else LOST_CUBE
+        return bool(is_inside) and math.exp(cube[2]) < MAX_SPREAD

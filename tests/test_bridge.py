@@ -1,0 +1,184 @@
+"""The bridge and the step server on the mock driver. How fast a halt comes is for benchmarks/safety.py."""
+
+import numpy as np
+import pytest
+from kinova_msgs.action import ArmJointAngles
+from kinova_msgs.msg import JointAngles, JointVelocity
+from kinova_msgs.srv import Stop
+from rclpy.action import ActionClient
+from rig import CELL, CORE, FAILURES, START, Rig, over
+from sensor_msgs.msg import JointState
+from trajectory_msgs.msg import JointTrajectory
+
+from mico_env import actions
+from mico_env.grip import Grip, judge_grip
+from mico_interfaces.action import MoveTo
+from mico_interfaces.msg import StepResult
+from mico_real_bringup.driver import HOME, NODE, joint_fields
+
+
+@pytest.fixture(scope="module")
+def graph():
+    with Rig(*CORE) as rig:
+        rig.states = rig.collect(JointState, "joint_states")
+        yield rig
+        report = rig.report()
+    assert not report["violations"] and report["max_rate"] <= 100
+
+
+@pytest.fixture
+def rig(graph):
+    graph.ready()
+    return graph
+
+
+def grip(rig):
+    rig.pause(0.2)
+    return judge_grip(CELL, np.array(rig.states[-1].position[6:]))
+
+
+def assert_stays_put(rig):
+    rig.pause(0.3)
+    before = rig.report()
+    rig.pause(0.7)
+    after = rig.report()
+    assert all(before[key] == after[key] for key in ("moved_at", "fingers_moved_at", "commands", "finger_goals"))
+
+
+def test_nothing_moves_before_arming_and_the_first_move_is_shown_first_and_slow(graph):
+    paths = graph.collect(JointTrajectory, "planned_path")
+    refusal = graph.act(graph.mover, MoveTo.Goal(joints=START))
+    assert refusal.outcome == StepResult.REFUSED and "not armed" in refusal.reason
+    report = graph.report()
+    assert report["commands"] == report["finger_goals"] == 0 and report["joints"] == pytest.approx(HOME)
+    graph.ready()
+    assert len(paths) == 1 and 0.05 < graph.report()["link_speed"] < 0.12  # the mock's ticks are not quite even
+
+
+def test_steps_add_up_through_whole_turns(rig):
+    origin = START + np.radians([0, 0, 0, 20.5, 0, 0])  # joint 4 then reads 359.5° after three steps
+    rig.move(origin)
+    for count in range(1, 9):
+        rig.fault(turns=count % 3 - 1)
+        result = rig.step(6)
+        np.testing.assert_allclose(np.degrees(result.joints - origin), [0, 0, 0, count, 0, 0], atol=0.2)
+    assert np.degrees(rig.report()["joints"][3] - origin[3]) % 360 == pytest.approx(8, abs=0.3)
+
+
+@pytest.mark.parametrize(
+    ("motion", "failure"),
+    [("move", failure) for failure in FAILURES if failure != "killed"]
+    + [("close", failure) for failure in ("user", "frozen", "mute_feedback", "freeze_camera")],
+)
+def test_a_failure_halts_and_nothing_is_replayed(rig, motion, failure):
+    outcome = rig.begin(motion)
+    rig.cause(failure)
+    assert FAILURES[failure] in rig.halted()
+    assert_stays_put(rig)
+    assert rig.report()["is_stopped"] and rig.states[-1].position[6] < 1.2
+    rig.recover(failure)
+    assert rig.result(outcome).result.step.outcome == StepResult.FAILED
+    assert_stays_put(rig)
+
+
+@pytest.mark.parametrize(
+    ("fault", "words"),
+    [
+        ({"speed_share": 0.01}, "joint 3 stalled"),
+        ({"speed_share": -1.0}, "joint 3 moved"),
+        ({"push": [0.0, 20.0, 0.0, 0.0, 0.0, 0.0]}, "torque on joint 2"),
+    ],
+)
+def test_a_step_fails_and_names_the_joint(rig, fault, words):
+    rig.fault(**fault)
+    assert any(words in rig.step(4).reason for _ in range(2)) and words in rig.halted()
+
+
+def test_a_driver_that_someone_stopped_is_noticed_and_not_restarted(rig):
+    rig.ask(Stop, f"{NODE}/in/stop")
+    assert "the driver was stopped" in rig.step(0).reason and rig.report()["is_stopped"]
+
+
+def test_an_arm_that_is_moved_halts_and_stays_where_it_was_left(rig):
+    rig.fault(joystick_deg=[30.0, 0.0, 0.0, 0.0, 0.0, 0.0])
+    assert "joint 1 moved" in rig.halted()
+    rig.until(lambda: rig.states[-1].position[0] > START[0] + np.radians(30))
+    rig.mend()
+    rig.pause(0.4)
+    rig.arm()
+    assert_stays_put(rig)
+    left_at = rig.report()["joints"]
+    assert np.degrees(rig.step(0).joints[0] - left_at[0]) == pytest.approx(1, abs=0.2)
+
+
+def test_a_still_scene_is_not_frozen(rig):
+    rig.fault(noise=0.0)
+    rig.pause(1.5)
+    assert [rig.step(action).outcome for action in (2, 3)] == [StepResult.DONE] * 2
+
+
+def test_a_second_commander_prevents_arming(rig):
+    publisher = rig.node.create_publisher(JointVelocity, f"{NODE}/in/joint_velocity", 1)
+    assert "second commander" in rig.halted()
+    refusal = rig.order("arm")
+    rig.node.destroy_publisher(publisher)
+    assert not refusal.success and f"{rig.namespace}/probe" in refusal.message
+
+
+def test_the_mocks_joint_action_ignores_one_degree(rig):
+    rig.order("halt")
+    rig.arm()
+    client, before = ActionClient(rig.node, ArmJointAngles, f"{NODE}/joint_angles"), rig.report()["joints"]
+    rig.until(client.server_is_ready)
+    goal = ArmJointAngles.Goal(angles=JointAngles(**joint_fields(np.add(before, np.radians(1)))))
+    outcome = rig.result(rig.result(client.send_goal_async(goal)).get_result_async())
+    client.destroy()
+    assert outcome.status == 4 and rig.report()["joints"] == before
+
+
+def test_fingers_are_judged_by_where_they_stop(rig):
+    before = rig.report()["finger_goals"]
+    assert {rig.step(actions.CLOSE).outcome for _ in range(20)} == {StepResult.DONE}
+    assert rig.report()["finger_goals"] == before + 1 and grip(rig) == Grip.EMPTY
+    for stops, expected in (([4500.0, 4500.0], Grip.HOLDING), ([6790.0, 4500.0], Grip.EMPTY)):
+        rig.step(actions.OPEN)
+        rig.fault(finger_stops=stops)
+        assert rig.step(actions.CLOSE).outcome == StepResult.DONE and grip(rig) == expected
+    rig.step(actions.OPEN)
+    rig.fault(finger_stops=[0.0, 0.0])
+    assert "did not close: they stopped at 0 and 0 turns" in rig.step(actions.CLOSE).reason
+
+
+def test_a_held_cube_is_guarded_kept_through_a_restart_and_released(rig):
+    x, y, _ = CELL.area_center
+    rig.place(x, y, np.radians(20))
+    rig.move(over(x, y, 0.06))
+    rig.move(over(x, y, 0.012), actions.CLOSE_GRIP)
+    pressing = rig.act(rig.mover, MoveTo.Goal(joints=over(x, y, 0.006)))
+    assert grip(rig) == Grip.HOLDING and "the table" in pressing.reason
+    rig.move(over(x, y, 0.07))
+    rig.stop(*CORE[1:])
+    goals = rig.report()["finger_goals"]
+    rig.start(*CORE[1:])
+    rig.arm()
+    assert rig.step(0).gripper_closed
+    report = rig.report()
+    assert report["finger_goals"] == goals and report["cube"][2] > 0.06
+    rig.order("halt")
+    assert rig.order("release").success
+    rig.until(lambda: rig.statuses[-1].reason == "the grip was released", 30)
+    assert grip(rig) == Grip.OPEN and not rig.statuses[-1].armed and rig.report()["is_stopped"]
+
+
+def test_the_other_port_and_a_late_driver():
+    with Rig(*CORE[1:], port="ojijin") as rig:
+        rig.until(lambda: rig.statuses and "nothing has arrived" in rig.statuses[-1].reason)
+        for words in (f"{NODE}/out/joint_states", "ROS domain", "LOCALHOST"):
+            assert words in rig.statuses[-1].reason
+        assert not rig.order("arm").success
+        rig.start("mock_driver")
+        rig.arm()
+        assert rig.report()["commands"] == 0
+        states = rig.collect(JointState, "joint_states")
+        assert [rig.step(action).outcome for action in (0, actions.CLOSE)] == [StepResult.DONE] * 2
+        assert states[-1].position[6] > 1.3  # its goals abort at once, long before the fingers stop
