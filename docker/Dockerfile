@@ -17,12 +17,13 @@ COPY requirements-jazzy.txt .
 RUN python3 -m venv --system-site-packages /venv && /venv/bin/pip install --no-cache-dir -r requirements-jazzy.txt
 ENV PATH=/venv/bin:$PATH
 
+# The image has no driver, so it takes the stand-ins for its interfaces.
 # The launch tests also leave Robox compiled in the image. They need no network.
 COPY pyproject.toml .
 COPY tests tests
 # hadolint ignore=SC1091,SC3046
 RUN --network=none source /opt/ros/jazzy/setup.bash \
-    && python -m colcon build \
+    && python -m colcon build --base-paths src launch src/mico_real_bringup/mock_interfaces/kinova_* \
     && source install/setup.bash \
     && python -P -c "import ros2launch" \
     && PYTEST_DISABLE_PLUGIN_AUTOLOAD=1 python -P -m pytest tests/test_launch.py

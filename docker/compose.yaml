@@ -27,10 +27,12 @@ services:
     environment: [DISPLAY, QT_X11_NO_MITSHM=1]
     volumes: ["..:/data", "/tmp/.X11-unix:/tmp/.X11-unix:ro"]
 
-  # A shell that shares the host's ROS graph, to work beside a Kinova driver and a camera that you start yourself.
+  # Attaches to a Kinova driver and a camera that you start on the host: RUN=runs/bench docker compose ... deploy
   deploy:
     <<: *mico
-    command: [bash]
+    command: [ros2, launch, mico_real_bringup, deploy.launch.py, "run:=${RUN:-runs/bench}"]
+    stdin_open: true  # for the keys that arm and halt
+    tty: true
     network_mode: host
     ipc: host
     environment: [DISPLAY, ROS_DOMAIN_ID, MICO_ALLOW_NETWORK, ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST]

@@ -1,22 +1,74 @@
 """The launch files, on ros2_control and ros_gz. Skipped where `ros2 launch` is not installed."""
 
 import json
+import os
 import re
 import subprocess
+from contextlib import contextmanager
 
 import pytest
 from ros_tools import TIMEOUT, Probe, child, ctrl_c, descendants, started, survivors
 
 from mico_dqn_agent.tensor_files import load_tensors
+from mico_env.cell import Cell
 from mico_interfaces.msg import TimeStep
 
 # Not `launch`: from the checkout's root, our launch/ folder imports under that name as an empty package.
 pytest.importorskip("ros2launch", reason="ros2 launch is not installed")
 
 
-def launch(probe, log, name, **arguments):
+def launch(probe, log, name, prefix=(), stdin=subprocess.DEVNULL, **arguments):
     words = [f"{key}:={value}" for key, value in {"namespace": probe.namespace, "rviz": False, **arguments}.items()]
-    return started("ros2", "launch", "mico_sim_bringup", name, *words, stdout=log.open("w"), stderr=subprocess.STDOUT)
+    package = "mico_real_bringup" if name.startswith(("deploy", "calibrate")) else "mico_sim_bringup"
+    streams = {"stdin": stdin, "stdout": log.open("w"), "stderr": subprocess.STDOUT}
+    return started(*prefix, "ros2", "launch", package, name, *words, **streams)
+
+
+@contextmanager
+def rehearsal(log, name, **arguments):
+    """On the mock, in a terminal. Gives the process, and a function that types once the log has shown some words."""
+    pytest.importorskip("kinova_msgs.msg")
+    keyboard, terminal = os.openpty()
+    own_terminal = "bash", "-c", 'exec "$@" < "$0"', os.ttyname(terminal)  # a session leader adopts what it opens
+    with Probe() as probe, launch(probe, log, name, own_terminal, mock=True, **arguments) as process:
+
+        def type_after(words, keys, count=1):
+            probe.until(lambda: log.read_text().count(words) >= count or process.poll() is not None)
+            assert process.poll() is None, log.read_text()
+            for key in keys:
+                probe.pause(1.0)
+                os.write(keyboard, key.encode())
+
+        yield process, type_after
+
+
+def test_deploy_is_armed_started_and_halted_by_keys(tmp_path):
+    log = tmp_path / "log"
+    with rehearsal(log, "deploy.launch.py", episodes=1, results=tmp_path / "trials") as (process, type_after):
+        type_after("press A", "AS")
+        type_after("about to start", " ")
+        type_after("Halted: the user stopped it", "AS")
+        assert process.wait(2 * TIMEOUT) == 0, log.read_text()
+    score = json.loads((tmp_path / "trials" / "trials.json").read_text())["score"]
+    assert (score["episodes"], score["interventions"]) == (1, 1)
+
+
+def test_calibrate_asks_for_the_tables_height_and_writes_a_cell(tmp_path):
+    log, out = tmp_path / "log", tmp_path / "cell.yaml"
+    with rehearsal(log, "calibrate.launch.py", out=out, recording=tmp_path / "frames") as (process, type_after):
+        type_after("The table's surface", ["0.01\n"])
+        type_after("Clear the table", "AS")
+        type_after("Put the cube", "AS")
+        assert process.wait(2 * TIMEOUT) == 0, log.read_text()
+    assert Cell.read(out).table.height == 0.01 and Cell.read(out).bench_photo
+
+
+@pytest.mark.parametrize(("name", "words"), [("deploy.launch.py", "run:="), ("calibrate.launch.py", "table_height:=")])
+def test_a_real_arm_has_no_defaults(tmp_path, name, words):
+    with Probe() as probe, launch(probe, tmp_path / "log", name) as process:
+        assert process.wait(TIMEOUT) != 0
+    log = (tmp_path / "log").read_text()
+    assert words in log and "process started" not in log
 
 
 def test_play_lifts_on_both_back_ends_side_by_side(tmp_path):

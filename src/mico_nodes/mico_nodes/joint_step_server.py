@@ -93,6 +93,7 @@ class JointStepServer(Node):
         if np.isfinite(positions).all():
             if self._positions is None or not self._status.armed:  # people move a halted arm
                 self._planner.restart(positions)
+                self._rested_at = seconds(message.header.stamp)
             self._positions, self._stamp, self._heard_at = positions, message.header.stamp, time.monotonic()
             self._follow()
 

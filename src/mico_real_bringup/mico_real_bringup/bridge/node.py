@@ -246,7 +246,10 @@ class Bridge(Node):
         return response
 
     async def _on_release(self, _: Any, response: Any) -> Any:
-        self._halt_if_armed("the grip is being released")
+        if self._status.armed:
+            self._halt(BY_USER)
+            response.message = "halted first: ask again to open the fingers"
+            return response
         if problem := await self._start_driver():
             response.message = f"cannot release: {problem}"
             return response

@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -77,15 +78,16 @@ class CalibrationRecorder(Supervised):
         self.wait_until(self._mover.ready, math.inf, "the driver")
         self.take_orders("start")
         height = f"{1000 * self._cell.table.height:.0f} mm"
-        for prompt, stage in (
-            (f"Clear the table. The hand will go down to just above it, at a height of {height}.", self._feel_nothing),
-            ("Put the cube on the table, midway between the fingers.", self._feel_cube),
-        ):
-            while not self._completes(prompt, stage):
-                pass
+        clear = f"Clear the table. The hand will go down to just above it, at a height of {height}."
+        while not self._completes(clear, self._feel_nothing):
+            pass
+        prompt = "Put the cube on the table, midway between the fingers."
+        while not self._completes(prompt, self._feel_cube):
+            if "holding" in self._fingers:
+                prompt = f"{len(self._poses)} poses are left."
         self.get_logger().info(write_cell(self._folder, self._out))
 
-    def _completes(self, prompt: str, stage: Any) -> bool:
+    def _completes(self, prompt: str, stage: Callable[[], None]) -> bool:
         try:
             with self.ordered(prompt):
                 stage()

@@ -1,0 +1,133 @@
+"""The safety figures, on the mock driver: how soon halts stop it, how exact steps are, and what bad goals do."""
+
+import argparse
+import collections
+import sys
+import time
+import uuid
+from pathlib import Path
+
+import numpy as np
+from unique_identifier_msgs.msg import UUID
+
+from mico_env import actions, lift
+from mico_interfaces.action import JointStep, MoveTo
+from mico_interfaces.msg import StepResult
+from mico_nodes.messages import joint_positions, seconds
+from mico_real_bringup.trials.success import is_lifted
+from mico_sim_bringup.world import write_world
+
+sys.path.append(str(Path(__file__).parents[1] / "tests"))
+from rig import CELL, CORE, FAILURES, START, Rig, over  # noqa: E402
+from sensor_msgs.msg import JointState  # noqa: E402
+
+ODD_NUMBERS = (np.nan, np.inf, -np.inf, 1e300, -7.0, 360.0)
+
+
+def halts(repeats: int = 5) -> None:
+    """From just before the failure until the motors' last movement."""
+    rng = np.random.default_rng(0)
+    with Rig(*CORE) as rig:
+        for failure in FAILURES:
+            for motion, key in (("move", "moved_at"), ("close", "fingers_moved_at")):
+                times = []
+                for _ in range(repeats):
+                    rig.ready()
+                    rig.begin(motion)
+                    rig.pause(rng.uniform(0.15, 0.4))
+                    failed_at = time.time()
+                    rig.cause(failure)
+                    reason = rig.halted()
+                    rig.pause(0.5)
+                    times.append(rig.report()[key] - failed_at)
+                    assert FAILURES[failure] in reason, reason
+                    rig.recover(failure)
+                print(f"{failure}, {motion}: median {np.median(times):.2f} s, worst {max(times):.2f} s", flush=True)
+
+
+def steps() -> None:
+    with Rig(*CORE) as rig:
+        rig.ready()
+        for joint in (0, 5):
+            angles, early = [rig.report()["joints"][joint]], 0
+            for _ in range(30):
+                result = rig.step(2 * joint)
+                rig.pause(0.1)
+                report = rig.report()
+                angles.append(report["joints"][joint])
+                early += seconds(result.stamp) < report["moved_at"]
+            turns = np.degrees(np.diff(angles))
+            print(
+                f"joint {joint + 1}: steps of {turns.min():.2f} to {turns.max():.2f}°, {turns.sum():.2f}° in all; "
+                f"{early} ended before the arm rested; {report['max_rate']} commands/s, queue {report['max_queue']}"
+            )
+
+
+def detector(trials: int = 50) -> None:
+    """Grasps up to 2 cm off in Gazebo, ten of each kind, judged as a trial is: lift, wait, grip again."""
+    rng, counts = np.random.default_rng(0), collections.Counter[tuple[str, bool, bool]]()
+    kinds = {"plain": {}, "missed": {}, "slip": {}, "curl": {"curl_turns": 500.0}, "blocked": {}}
+    with Rig() as rig:
+        rig.parameters["world"] = str(write_world(rig.folder, CELL, "plain", None))
+        rig.start(*CORE)
+        states = rig.collect(JointState, "joint_states")
+        x, y, _ = CELL.area_center
+        for trial in range(trials):
+            kind, faults = list(kinds.items())[trial % len(kinds)]
+            rig.ready(over(x, y, 0.08))
+            is_absent = kind == "missed" or (kind == "blocked" and trial % 2)
+            rig.place(*(x, y) + rng.uniform(-0.014, 0.014, 2) + (0.3 * is_absent, 0), rng.uniform(0, np.pi))
+            rig.fault(**faults, finger_stops=[6790.0, rng.uniform(3500, 5000) if kind == "blocked" else 6790.0])
+            grasp = np.array(rig.move(over(x, y, 0.005), actions.CLOSE_GRIP).joints)
+            rig.move(over(x, y, 0.12))
+            rig.fault(slip=kind == "slip")
+            rig.pause(lift.HOLD_SECONDS)
+            rig.fault(slip=False)
+            rig.move(over(x, y, 0.12), actions.CLOSE_GRIP, regrip=True)
+            report = rig.report()
+            truth = bool(lift.measure(CELL, np.array(report["joints"]), np.array(report["cube"][:3]))[1])
+            counts[kind, truth, is_lifted(CELL, grasp, joint_positions(states[-1]))] += 1
+            rig.place(x + 0.3, y)
+    for (kind, truth, detected), count in sorted(counts.items()):
+        print(f"{kind}: {count} lifted {truth}, detected {detected}")
+    print(f"agrees on {sum(count for (_, truth, detected), count in counts.items() if truth == detected)} of {trials}")
+
+
+def _random_goal(rng: np.random.Generator, drift: np.ndarray) -> tuple[type, object]:
+    is_step, grip = rng.random() < 0.97, int(rng.choice([0, 1, 2, 3, 255], p=[0.9, 0.02, 0.02, 0.03, 0.03]))
+    values = drift + rng.uniform(-0.05, 0.05, 6) if is_step else START + rng.normal(0, 0.35, 6)
+    if rng.random() < 0.3:
+        values[rng.integers(6)] = rng.choice(ODD_NUMBERS)
+    if is_step:
+        return JointStep, JointStep.Goal(increments=values, gripper=grip)
+    return MoveTo, MoveTo.Goal(joints=values, gripper=grip, duration=float(rng.choice([0, 0, 0, np.nan, -1, 1e9])))
+
+
+def goals(count: int = 100_000) -> None:
+    """Back to back, so most valid ones find the arm moving. The steps drift towards the table."""
+    rng, outcomes = np.random.default_rng(0), collections.Counter[str]()
+    with Rig(*CORE) as rig:
+        rig.ready()
+        rig.place(0.0, 2.0)
+        for client in (rig.stepper, rig.mover):
+            client.destroy()  # they would unpack every status list
+        rig.node.create_subscription(
+            StepResult, "step_done", lambda result: outcomes.update([result.reason[:24] or "done"]), 1000
+        )
+        for index in range(count):
+            if index % 2000 == 0:
+                drift = rng.uniform(-0.02, 0.02, 6) + (0, 0.03, 0, 0, 0, 0)
+            kind, goal = _random_goal(rng, drift)
+            name = f"{'joint_step' if kind is JointStep else 'move_to'}/_action/send_goal"
+            rig.ask(kind.Impl.SendGoalService, name, goal_id=UUID(uuid=list(uuid.uuid4().bytes)), goal=goal)
+            if not rig.statuses[-1].armed:
+                outcomes[f"halt: {rig.statuses[-1].reason}"] += 1
+                rig.arm()
+        print(f"{count} goals; steps: {dict(outcomes)}; violations: {rig.report()['violations']}")
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (halts, steps, detector, goals)}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("part", choices=parts)
+    parts[parser.parse_args().part]()
