@@ -32,34 +32,38 @@ def rehearsal(log, name, **arguments):
     own_terminal = "bash", "-c", 'exec "$@" < "$0"', os.ttyname(terminal)  # a session leader adopts what it opens
     with Probe() as probe, launch(probe, log, name, own_terminal, mock=True, **arguments) as process:
 
-        def type_after(words, keys, count=1):
-            probe.until(lambda: log.read_text().count(words) >= count or process.poll() is not None)
-            assert process.poll() is None, log.read_text()
+        def type_after(words, *keys):
+            """False if the launch ends first."""
+            nonlocal read
+            probe.until(lambda: words in log.read_text()[read:] or process.poll() is not None, 2 * TIMEOUT)
+            read = log.read_text().find(words, read) + 1
             for key in keys:
                 probe.pause(1.0)
                 os.write(keyboard, key.encode())
+            return process.poll() is None
 
+        read = 0
         yield process, type_after
 
 
 def test_deploy_is_armed_started_and_halted_by_keys(tmp_path):
     log = tmp_path / "log"
     with rehearsal(log, "deploy.launch.py", episodes=1, results=tmp_path / "trials") as (process, type_after):
-        type_after("press A", "AS")
-        type_after("about to start", " ")
-        type_after("Halted: the user stopped it", "AS")
-        assert process.wait(2 * TIMEOUT) == 0, log.read_text()
-    score = json.loads((tmp_path / "trials" / "trials.json").read_text())["score"]
-    assert (score["episodes"], score["interventions"]) == (1, 1)
+        assert type_after("press A", "A", "S") and type_after("about to start", " "), log.read_text()
+        while type_after("press A", "A", "S"):
+            pass
+    summary = json.loads((tmp_path / "trials" / "trials.json").read_text())
+    assert process.returncode == 0 and summary["score"]["episodes"] == 1
+    assert summary["interventions"][0]["reason"] == "the user stopped it"
 
 
 def test_calibrate_asks_for_the_tables_height_and_writes_a_cell(tmp_path):
     log, out = tmp_path / "log", tmp_path / "cell.yaml"
     with rehearsal(log, "calibrate.launch.py", out=out, recording=tmp_path / "frames") as (process, type_after):
-        type_after("The table's surface", ["0.01\n"])
-        type_after("Clear the table", "AS")
-        type_after("Put the cube", "AS")
-        assert process.wait(2 * TIMEOUT) == 0, log.read_text()
+        type_after("The table's surface", "0.01\n")
+        while type_after("press A", "A", "S"):
+            pass
+    assert process.returncode == 0, log.read_text()
     assert Cell.read(out).table.height == 0.01 and Cell.read(out).bench_photo
 
 

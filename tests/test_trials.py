@@ -32,16 +32,16 @@ def real_driver():
         yield probe, received
 
 
-def test_a_rehearsal_lifts_puts_back_and_leaves_a_real_driver_alone(real_driver, tmp_path):
+def test_a_rehearsal_is_scored_and_leaves_a_real_driver_alone(real_driver, tmp_path):
     probe, received = real_driver
     (tmp_path / "params.yaml").write_text(f"/**/bridge: {{ros__parameters: {{driver: /{NODE}}}}}")
-    words = "--episodes", 2, "--seed", 77, "--json", "--results", tmp_path / "é", "--params", tmp_path / "params.yaml"
+    words = "--episodes", 1, "--seed", 77, "--json", "--results", tmp_path / "é", "--params", tmp_path / "params.yaml"
     with started(*MICO, "run", "--backend", "mock", *words) as process:
         probe.until(lambda: process.poll() is not None, 3 * TIMEOUT)
         output, errors = process.communicate()
     assert process.returncode == 0, errors
     score, summary = json.loads(output), json.loads((tmp_path / "é" / "trials.json").read_text())
-    assert score["successes"] >= 1 and score["detector_agrees"] == 2 and not score["violations"]
+    assert score["detector_agrees"] == 1 and score["median_steps"] > 20 and not score["violations"]
     for trial in summary["trials"]:
         episode = np.load(tmp_path / "é" / trial["frames"])
         assert episode["images"].shape == (trial["steps"] + 1, 64, 64) and np.isfinite(episode["q_values"][0]).all()

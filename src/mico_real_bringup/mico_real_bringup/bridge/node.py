@@ -82,13 +82,14 @@ class Bridge(Node):
         self.create_service(Trigger, "release", self._on_release, callback_group=waiting)
         self.create_service(Trigger, "halt", self._on_halt)
         self.every(1.0, self._check_commanders)
+        self.every(SILENCE_NOTICE, self._report_silence)
         self._publish_status()
 
     def health(self) -> tuple[bool, str]:
         return self._status.armed, "armed" if self._status.armed else f"halted: {self._status.reason}"
 
     def work(self) -> None:
-        started = checked_at = time.monotonic()
+        checked_at = time.monotonic()
         try:
             while True:
                 wait = self._due - time.monotonic() if self._follower.has_commands else IDLE_PERIOD
@@ -98,22 +99,22 @@ class Bridge(Node):
                     self._halt("the bridge was frozen: this computer is too busy")
                 self._tick(now)
                 checked_at = now
-                if now - started > SILENCE_NOTICE:
-                    started = math.inf
-                    self._report_silence()
         finally:
             if self._status.armed or self._is_releasing:
                 self._halt("the bridge is shutting down")
                 time.sleep(0.1)  # for the stop to leave this process
 
     def _report_silence(self) -> None:
-        if topics := [source for source in self._watchdog.never_heard() if source.startswith("/")]:
-            reach = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
-            self._status.reason = (
-                f"nothing has arrived on {' or '.join(topics)} in {SILENCE_NOTICE:g} s. Is its node running in "
-                f"ROS domain {self.context.get_domain_id()}, within the discovery range {reach}?"
-            )
-            self.get_logger().error(self._status.reason)
+        topics = [source for source in self._watchdog.never_heard() if source.startswith("/")]
+        reach = os.environ.get("ROS_AUTOMATIC_DISCOVERY_RANGE", "SUBNET")
+        notice = (
+            f"nothing has arrived on {' or '.join(topics)}. Is its node running in "
+            f"ROS domain {self.context.get_domain_id()}, within the discovery range {reach}?"
+        )
+        if topics:
+            self.get_logger().error(notice)
+        if not (self._status.armed or self._halts):
+            self._status.reason = notice if topics else DRY_RUN if self._is_dry else NEVER_ARMED
             self._publish_status()
 
     def _tick(self, now: float) -> None:
