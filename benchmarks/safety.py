@@ -8,18 +8,24 @@ import uuid
 from pathlib import Path
 
 import numpy as np
+from sensor_msgs.msg import Image, JointState
 from unique_identifier_msgs.msg import UUID
 
+from mico_dqn_agent import Policy
 from mico_env import actions, lift
+from mico_env.camera import observation_pinhole
+from mico_env.robox.render import Renderer
+from mico_env.robox.simulator import Robox
 from mico_interfaces.action import JointStep, MoveTo
 from mico_interfaces.msg import StepResult
-from mico_nodes.messages import joint_positions, seconds
+from mico_nodes.messages import joint_positions, observation_array, seconds
+from mico_real_bringup.calibration.lag import MARGIN
+from mico_real_bringup.trials.scene import Scene
 from mico_real_bringup.trials.success import is_lifted
 from mico_sim_bringup.world import write_world
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from rig import CELL, CORE, FAILURES, START, Rig, over  # noqa: E402
-from sensor_msgs.msg import JointState  # noqa: E402
 
 ODD_NUMBERS = (np.nan, np.inf, -np.inf, 1e300, -7.0, 360.0)
 
@@ -61,6 +67,59 @@ def steps() -> None:
                 f"joint {joint + 1}: steps of {turns.min():.2f} to {turns.max():.2f}°, {turns.sum():.2f}° in all; "
                 f"{early} ended before the arm rested; {report['max_rate']} commands/s, queue {report['max_queue']}"
             )
+
+
+def frames() -> None:
+    """With frames 200 ms late: the first observation from after a step, against a later one and against rgb8's."""
+    variants = [{"encoding": name} for name in ("rgb8", "bgr8", "mono8", "yuv422", "yuv422_yuy2")]
+    for is_reliable in (True, False):
+        with Rig(reliable_camera=is_reliable, noise=0.0) as rig:
+            for name, latency in (("bench", 0.2), ("cell", 0.2 + MARGIN)):
+                (rig.folder / name).write_text(f"camera: {{latency: {latency}}}")
+                rig.parameters[name] = str(rig.folder / name)
+            rig.start(*CORE)
+            rig.arm()
+            rig.move(START, actions.OPEN_GRIP)
+            seen, stale, apart = rig.collect(Image, "camera/observation"), [], []
+            rig.pause(0.5)
+            for variant in (*variants, {"zero_stamps": True}, {"zero_stamps": False, "stamp_error": 2.0}):
+                before = observation_array(seen[-1]).astype(int)
+                rig.fault(**variant)
+                rig.pause(0.6)
+                apart.append(np.abs(observation_array(seen[-1]) - before).max())
+                for action in (2, 3) * 3:
+                    ended = seconds(rig.step(action).stamp)
+                    rig.pause(0.7)
+                    first = next(frame for frame in seen if seconds(frame.header.stamp) >= ended)
+                    stale.append(first.data != seen[-1].data)
+        print(f"reliable {is_reliable}: {sum(stale)} of {len(stale)} stale; variants within {max(apart)} grey levels")
+
+
+def scene(count: int = 200) -> None:
+    """The check before a trial, on Robox's frames: each time another start, cube, lighting and background."""
+    check, robox = Scene(Policy.load()), Robox(CELL, 1)
+    changes = {
+        "as calibrated": {},
+        "moved 5 mm": {"camera_shift": (0.005, 0, 0)},
+        "moved 5 cm": {"camera_shift": (0.05, 0, 0)},
+        "turned 3°": {"camera_turn": (0, np.radians(3), 0)},
+        "no cube": {"cube": (0, 3)},
+        "cube 15 cm outside its area": {"cube": (0.25, -0.35)},
+    }
+    for name, change in changes.items():
+        verdicts, rng = collections.Counter[str](), np.random.default_rng(0)
+        renderer = Renderer(CELL, observation_pinhole(CELL.camera), 1)
+        for _ in range(count):
+            start, cube = lift.draw_episode(CELL, robox.limits, "varied", rng)
+            cube[:2] = change.get("cube", cube[:2])
+            robox.reset(0, start, cube, rng)
+            for field, exact in (("camera_shift", 0), ("camera_turn", 0), ("camera_zoom", 1)):
+                robox.looks[field] = change.get(field, exact)
+            looks = []
+            for robox.worlds["joints"] in (start, *check.second_looks):
+                looks.append((renderer.render(robox.worlds, robox.looks)[0][0], robox.worlds["joints"][0].copy()))
+            verdicts[(check.problem(looks) or "passes").partition(":")[0]] += 1
+        print(f"{name}: {dict(verdicts)}")
 
 
 def detector(trials: int = 50) -> None:
@@ -127,7 +186,7 @@ def goals(count: int = 100_000) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (halts, steps, detector, goals)}
+    parts = {part.__name__: part for part in (halts, steps, frames, scene, detector, goals)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()

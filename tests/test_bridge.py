@@ -5,6 +5,7 @@ import pytest
 from kinova_msgs.action import ArmJointAngles
 from kinova_msgs.msg import JointAngles, JointVelocity
 from kinova_msgs.srv import Stop
+from kinova_msgs_ros2.srv import HomeArm
 from rclpy.action import ActionClient
 from rig import CELL, CORE, FAILURES, START, Rig, over
 from sensor_msgs.msg import JointState
@@ -52,7 +53,7 @@ def test_nothing_moves_before_arming_and_the_first_move_is_shown_first_and_slow(
     report = graph.report()
     assert report["commands"] == report["finger_goals"] == 0 and report["joints"] == pytest.approx(HOME)
     graph.ready()
-    assert len(paths) == 1 and 0.05 < graph.report()["link_speed"] < 0.12  # the mock's ticks are not quite even
+    assert len(paths) == 1 and 0.05 < graph.report()["link_speed"] < 0.1
 
 
 def test_steps_add_up_through_whole_turns(rig):
@@ -182,3 +183,5 @@ def test_the_other_port_and_a_late_driver():
         states = rig.collect(JointState, "joint_states")
         assert [rig.step(action).outcome for action in (0, actions.CLOSE)] == [StepResult.DONE] * 2
         assert states[-1].position[6] > 1.3  # its goals abort at once, long before the fingers stop
+        rig.ask(HomeArm, f"{NODE}/in/home_arm")
+        assert "nothing is arriving" in rig.halted() and rig.report()["joints"] == pytest.approx(HOME, abs=0.01)

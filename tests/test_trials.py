@@ -9,9 +9,10 @@ from kinova_msgs.action import SetFingersPosition
 from kinova_msgs.msg import JointVelocity
 from kinova_msgs.srv import Start, Stop
 from rclpy.action import ActionServer
-from rig import CELL, CORE, Rig, calibrate_on_mock
+from rig import CELL, CORE, Rig, calibrate_on_mock, over
 from ros_tools import TIMEOUT, Probe, started
 
+from mico_env import actions
 from mico_env.cell import Cell
 from mico_interfaces.msg import Decision, TimeStep
 from mico_nodes.messages import seconds
@@ -75,11 +76,17 @@ def test_halts_between_and_in_trials(tmp_path):
         rig.until(lambda: json.loads((tmp_path / "trials" / "trials.json").read_text())["trials"])
         assert (np.diff([seconds(step.image.header.stamp) for step in steps[:4]]) > 0.3).all()  # latency and motion
 
+        x, y, z = CELL.area_center
         rig.arm()
+        rig.move(over(x + 0.06, y, 0.06))
+        rig.place(x + 0.06, y)
+        rig.move(over(x + 0.06, y, 0.005), actions.CLOSE_GRIP)
+        rig.move(over(x + 0.06, y, 0.08))
         assert rig.order("park").success
         assert rig.halted(TIMEOUT) == "it is parked"
         report = rig.report()
     assert np.abs(np.sin((report["joints"] - HOME) / 2)).max() < 0.01 and not report["violations"]
+    assert report["cube"][:3] == pytest.approx([x, y, z], abs=0.02)
     summary = json.loads((tmp_path / "trials" / "trials.json").read_text())
     assert [trial["outcome"] for trial in summary["trials"]] == ["halted"] and summary["score"]["successes"] == 0
     assert [entry["reason"][:12] for entry in summary["interventions"][:3]] == [

@@ -23,7 +23,7 @@ def base_cell(path: Path | None, table_height: float | None) -> "Cell":
 
     cell = Cell.read(path) if path else Cell()
     if table_height is not None:
-        cell = cell.model_copy(update={"table": Table.parse({"height": table_height}, "--table-height")})
+        cell = cell.model_copy(update={"table": Table.parse({"height": table_height}, "the table")})
     check_reach(cell)
     return cell
 

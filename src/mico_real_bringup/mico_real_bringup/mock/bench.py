@@ -42,7 +42,7 @@ class Bench:
             self._simulator = RoboxSimulator(at_home)
         self._shortfall, self._contact = np.zeros(6), np.zeros(6)  # how far obstacles held each joint back; N m
         self._finger_targets, self._blocked_at, self._readings = np.zeros(2), np.full(2, np.inf), np.zeros(2)
-        self._links: Array | None = None
+        self._links, self._links_at = np.zeros(3), np.inf
         self._look: tuple[object, ...] = ()
         self.placements: queue.SimpleQueue[Array] = queue.SimpleQueue()
         self.cube = self._simulator.object_pose()
@@ -100,7 +100,8 @@ class Bench:
             simulator.place_object(self.placements.get(), firmware.faults.look)
             self._look = ()
         history = firmware.history.copy()
-        targets = next((joints for at, joints in reversed(history) if at <= now), history[0][1]) - self._shortfall
+        slot_time, commanded = next((entry for entry in reversed(history) if entry[0] <= now), history[0])
+        targets = commanded - self._shortfall
         if not np.isnan(firmware.finger_goal):  # with the motors off, only the fingers' springs keep pressing
             self._finger_targets = np.minimum(firmware.fingers, simulator.positions()[6:] + SQUEEZE)
         simulator.tick(np.append(targets, self._finger_targets - SLIP * firmware.faults.slip))
@@ -109,7 +110,7 @@ class Bench:
         self._shortfall, self._contact = self._shortfall + short, 0.7 * self._contact + STIFFNESS * short
         self._blocked_at = np.where(firmware.fingers - fingers > FINGER_BLOCKED, fingers, np.inf)
         firmware.finger_reach = fingers + FINGER_STALLED
-        self._record(now, joints, fingers)
+        self._record(slot_time, joints, fingers)
 
     def _record(self, now: float, joints: Array, fingers: Array) -> None:
         room = np.full(len(CAUSES), np.inf)
@@ -118,10 +119,11 @@ class Bench:
         room[TABLE] += TABLE_MARGIN
         self.violations.update(CAUSES[cause] for cause in np.flatnonzero(room < 0))
         links, tick = shape_poses(body_poses(joints, 0.3, 0.3))[:, :, 3], self._simulator.tick_seconds
-        if self._links is not None:
-            self.link_speed = max(self.link_speed, float(np.linalg.norm(links - self._links, axis=1).max()) / tick)
-        self._links, self.cube = links, self._simulator.object_pose()
+        if now > self._links_at:
+            speeds = np.linalg.norm(links - self._links, axis=1) / (now - self._links_at)
+            self.link_speed = max(self.link_speed, float(speeds.max()))
+        self._links, self._links_at, self.cube = links, now, self._simulator.object_pose()
         if lift.measure(self._cell, joints, self.cube[:3])[1]:
-            if not self.lifts or now - self.lifts[-1][1] > 1.5 * tick:
+            if not self.lifts or now - self.lifts[-1][1] > 1.9 * tick:
                 self.lifts.append([now, now])
             self.lifts[-1][1] = now

@@ -12,19 +12,17 @@ from mico_description.vectors import Array
 from mico_dqn_agent.policy import Policy
 from mico_env import actions, lift
 from mico_env.grip import Grip
-from mico_env.paths import reach
 from mico_interfaces.msg import Decision, StepResult, TimeStep
 from mico_nodes.episodes import Episodes
 from mico_nodes.messages import observation_array, seconds
 from mico_nodes.node import GraphError, run_node
-from mico_real_bringup.handling import Handling, hand_at
+from mico_real_bringup.handling import Handling
 from mico_real_bringup.supervised import HaltedError, Supervised
 from mico_real_bringup.trials.results import Results
 from mico_real_bringup.trials.scene import Scene
 from mico_real_bringup.trials.success import is_lifted
 
 MAX_TURN = math.radians(45)  # of the cube between two trials: a quarter turn is the same cube again
-SECOND_LOOKS = ((-0.12, 0, 0.12), (0.12, 0, 0.12), (0, 0.08, 0.16))  # m from a cube in the middle of its area
 DRY_PERIOD = 1.0  # s
 
 
@@ -108,10 +106,8 @@ class Trials(Episodes, Supervised):
             return observation_array(self._frame_from(seconds(result.stamp))), np.array(result.joints)
 
         yield look(self._handling.go(start, actions.OPEN_GRIP))
-        for offset in SECOND_LOOKS:
-            joints = reach(self._handling.start_pose, hand_at(self._cell, np.add(self._cell.area_center, offset)))
-            if joints is not None:
-                yield look(self._handling.attempt(joints))
+        for joints in self._scene.second_looks:
+            yield look(self._handling.attempt(joints))
 
     def _is_abandoned(self, is_answered: bool) -> bool:
         return is_answered and self._order == "park"

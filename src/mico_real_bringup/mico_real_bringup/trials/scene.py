@@ -10,10 +10,13 @@ from mico_dqn_agent.policy import Policy
 from mico_env.camera import observation_pinhole, project
 from mico_env.keypoints import palm_pixels
 from mico_env.observation import SIZE
+from mico_env.paths import reach
 from mico_env.robox.appearance import RANGES
+from mico_real_bringup.handling import hand_at
 from mico_real_bringup.reasons import LOST_CUBE
 
 TRAINED_SHARE = 0.85  # of the camera's largest error in training: the very largest is hardly ever drawn
+SECOND_LOOKS = ((-0.12, 0, 0.12), (0.12, 0, 0.12), (0, 0.08, 0.16))  # m from a cube in the middle of its area
 AREA_MARGIN = 0.045  # m
 MAX_SPREAD = 0.35  # px: an eye that is less sure than this has not found the cube
 
@@ -25,6 +28,9 @@ class Scene:
         depth = project(self._pinhole, self._cell.area_center)[2]
         largest = self._pinhole.focal * (RANGES["camera_turn"][1] + RANGES["camera_shift"][1] / depth)
         self._tolerance = TRAINED_SHARE * largest
+        hands = (hand_at(self._cell, np.add(self._cell.area_center, offset)) for offset in SECOND_LOOKS)
+        poses = (reach(np.radians(self._cell.start.joints_deg), hand) for hand in hands)
+        self.second_looks = [joints for joints in poses if joints is not None]
         self.problem([(np.zeros((SIZE, SIZE), np.uint8), np.zeros(6))])  # compile now
 
     def problem(self, looks: Iterable[tuple[Array, Array]]) -> str | None:
