@@ -6,9 +6,11 @@ import pytest
 from conftest import assert_refused
 
 from mico_dqn_agent import Policy
+from mico_dqn_agent.networks import QNetwork
 from mico_dqn_agent.revisits import Revisits
-from mico_dqn_agent.run import SHIPPED
+from mico_dqn_agent.run import SHIPPED, Run
 from mico_dqn_agent.score import wilson_interval
+from mico_dqn_agent.weights import save_weights
 from mico_env import actions
 from mico_env.lift_env import LiftVectorEnv
 from mico_env.settings import InputError
@@ -48,6 +50,18 @@ def test_the_rule_breaks_an_oscillation_despite_encoder_noise(enabled, distinct)
     assert len(set(taken)) == distinct
 
 
+def test_one_image_gets_the_values_of_a_batch_also_after_a_reload(tmp_path):
+    run = Run.open(shutil.copytree(SHIPPED / "default", tmp_path / "run"))
+    policy, (observation, _) = Policy(run), LiftVectorEnv(3).reset(seed=0)
+    states = observation["image"][..., 0], observation["joints"], np.array([False, True, False])
+    for _ in range(2):
+        for *state, q_values, position in zip(*states, *Policy(run).evaluate(*states), strict=True):
+            policy.act_on(*state)
+            np.testing.assert_allclose([*policy.q_values, *policy.object_position], [*q_values, *position], atol=1e-4)
+        save_weights(run, QNetwork(run.recipe), 0)
+        policy.reload()
+
+
 def test_grey_rgb_and_rgba_frames_agree():
     policy, grey = Policy.load(argmax=True), np.random.default_rng(0).integers(0, 256, (96, 128, 1), np.uint8)
     values = []
@@ -64,6 +78,7 @@ def test_grey_rgb_and_rgba_frames_agree():
         (np.zeros((3, 96, 96), np.uint8), START, "HxW"),
         (np.zeros((32, 32, 3), np.uint8), START, "too small"),
         (np.zeros((96, 96, 3), np.uint8), START[:5], "six"),
+        (np.zeros((96, 96, 3), np.uint8), None, "needs the joint angles"),
         (np.zeros((96, 96, 3), np.uint8), START * np.nan, "finite"),
         (np.zeros((96, 96, 3), np.uint8), np.degrees(START), "rad"),
     ],

@@ -30,9 +30,10 @@ def test_the_default_recipe_learns_to_lift(mico, tmp_path):
     assert len(metrics(tmp_path)) == 15 and list((tmp_path / "tensorboard").glob("events.*"))
 
 
-def test_a_resumed_run_equals_an_unbroken_one(mico, tmp_path):
+@pytest.mark.parametrize("recipe", ["default", "reward-only", "pixels"])
+def test_a_resumed_run_equals_an_unbroken_one(mico, tmp_path, recipe):
     whole, pieces = tmp_path / "whole", tmp_path / "en pièces"
-    options = [*TINY, "--device", "cpu"]
+    options = [*TINY, "--device", "cpu", "--recipe", recipe]
     mico("train", "--out", whole, "--steps", 3000, *options)
     mico("train", "--out", pieces, "--steps", 700, *options)
     for steps in (1500, 3000):

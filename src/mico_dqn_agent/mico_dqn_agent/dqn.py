@@ -64,8 +64,10 @@ class Dqn:
         recipe = self._recipe
         q, offset = self.online.head(batch.inputs)
         chosen = q.gather(1, batch.action[:, None])[:, 0]
-        td = (batch.valid * functional.huber_loss(chosen, self.td_targets(batch), reduction="none", delta=0.2)).mean()
-        teacher = functional.cross_entropy(q / ADVANTAGE_SCALE, (recipe.teacher_sharpness * batch.scores).softmax(1))
+        errors = functional.huber_loss(chosen, self.td_targets(batch), reduction="none", delta=recipe.td_huber)
+        td = (batch.valid * errors).mean()
+        ranking = (recipe.teacher_sharpness * batch.scores).softmax(1)
+        teacher = functional.cross_entropy(q / ADVANTAGE_SCALE, ranking) if recipe.uses_oracle else q.new_zeros(())
         position = functional.l1_loss(offset, batch.offset)
         loss = (
             recipe.td_weight * td + recipe.teacher_weight * teacher + recipe.position_weight / OFFSET_SCALE * position

@@ -11,9 +11,12 @@ from mico_dqn_agent.body import Body
 from mico_dqn_agent.cuda_graph import Replayed
 from mico_dqn_agent.eye import Eye
 from mico_dqn_agent.networks import Head
+from mico_dqn_agent.recipe import Recipe
 from mico_dqn_agent.replay import RUNNING, SUCCEEDED, Replay
+from mico_env import actions
 from mico_env.cell import Cell
 from mico_env.oracle import Oracle
+from mico_env.shaping import grasp_potential
 
 RECENT_EPISODES = 100
 
@@ -32,12 +35,28 @@ class TimeSteps(NamedTuple):
 
 
 class Experience:
-    def __init__(self, cell: Cell, eye: Eye, replay: Replay) -> None:
+    def __init__(self, cell: Cell, eye: Eye, replay: Replay, recipe: Recipe | None = None) -> None:
+        recipe = recipe or Recipe()
         self.replay = replay
         self.recent: deque[tuple[bool, float]] = deque(maxlen=RECENT_EPISODES)  # each episode's success and reward
         self._rewards = np.zeros(replay.streams)
-        self._body, self._oracle = Body(cell), Oracle(cell)
+        self._potentials = np.full(replay.streams, np.nan)  # of the last states; NaN where nothing follows from one
+        self._cell, self._shaping = cell, recipe.shaping
+        self._body, self._oracle = Body(cell), Oracle(cell) if recipe.uses_oracle else None
         self._see = Replayed(lambda images, features: Head.inputs(eye(images), features))
+
+    def _shaped_rewards(self, steps: TimeSteps) -> Array:
+        if not self._shaping:
+            return steps.reward
+        potentials = grasp_potential(self._cell, steps.joints, steps.closed, steps.object_positions)
+        gains = np.nan_to_num(potentials - self._potentials)
+        self._potentials = np.where(steps.status == RUNNING, potentials, np.nan)
+        return np.asarray(steps.reward + self._shaping * gains)
+
+    def _scores(self, steps: TimeSteps) -> Array:
+        if self._oracle is None:
+            return np.zeros((len(steps.joints), actions.COUNT))
+        return self._oracle.scores(steps.joints, steps.closed, steps.object_positions)
 
     @torch.no_grad()
     def add(self, steps: TimeSteps) -> None:
@@ -47,11 +66,12 @@ class Experience:
             image=images,
             inputs=self._see(images, on_device),
             action=steps.action,
-            reward=steps.reward,
+            reward=self._shaped_rewards(steps),
             status=steps.status,
             keypoints=steps.keypoints,
+            arm=features,
             offset=steps.object_positions - self._body.grasp_points(features),
-            scores=self._oracle.scores(steps.joints, steps.closed, steps.object_positions),
+            scores=self._scores(steps),
         )
         self._rewards += steps.reward
         ended = steps.status != RUNNING
@@ -65,7 +85,7 @@ class Experience:
     def cut_episodes(self) -> None:
         """The next time steps will not follow from the last ones."""
         self.replay.cut_episodes()
-        self._rewards[:] = 0
+        self._rewards[:], self._potentials[:] = 0, np.nan
 
     def summary(self) -> tuple[float, float]:
         """The share of successes and the mean reward of the network's own recent episodes."""
@@ -75,8 +95,9 @@ class Experience:
         return successes / max(len(own), min(self.replay.streams, RECENT_EPISODES)), rewards / max(len(own), 1)
 
     def get_state(self) -> dict[str, Any]:
-        return {"recent": list(self.recent), "rewards": self._rewards.tolist()}
+        return {"recent": list(self.recent), "rewards": self._rewards.tolist(), "potentials": self._potentials.tolist()}
 
     def set_state(self, state: dict[str, Any]) -> None:
         self.recent = deque(map(tuple, state["recent"]), maxlen=RECENT_EPISODES)
         self._rewards[:] = state["rewards"]
+        self._potentials[:] = state.get("potentials", np.nan)  # older checkpoints have none

@@ -1,6 +1,7 @@
 """The eye: finds the cube and the palm in the image, first roughly, then in a close-up of each."""
 
 from itertools import pairwise
+from typing import NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -9,6 +10,7 @@ from mico_dqn_agent.recipe import Recipe
 from mico_env.observation import SIZE
 
 KEYPOINTS = 2
+SIGHT_SIZE = 3 * KEYPOINTS
 CELL = 8  # px between the rough guesses
 CLOSE_UP = 16  # px
 ROUGH_ERROR = 2.5  # px by which a close-up is off-centre in training, at most
@@ -22,6 +24,14 @@ def mlp(*sizes: int) -> nn.Sequential:
 def _surprise(error: Tensor, log_spread: Tensor) -> Tensor:
     """The negative log likelihood of x and y errors (dimension 2) under a Laplace distribution."""
     return error.abs().sum(2) * (-log_spread).exp() + 2 * log_spread
+
+
+class Guesses(NamedTuple):
+    """What each cell of the image says about each keypoint."""
+
+    trust: Tensor  # (n, 2, cells)
+    position: Tensor  # (n, 2, 2, cells)
+    log_spread: Tensor  # (n, 2, cells)
 
 
 class Eye(nn.Module):
@@ -42,12 +52,18 @@ class Eye(nn.Module):
         self.register_buffer("centers", torch.cartesian_prod(steps, steps).flip(1).T.contiguous(), persistent=False)
         self.register_buffer("window", (SIZE * span[:, None] + span).flatten(), persistent=False)
 
-    def _guesses(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Each cell's trust (n, 2, cells), position (n, 2, 2, cells) and log spread (n, 2, cells)."""
+    def _maps(self, pixels: Tensor) -> Tensor:
+        """The last hidden layer of `rough`: (n, channels, 8, 8)."""
         mean = pixels.mean((1, 2), keepdim=True)
-        out = self.rough((pixels - mean).div_(0.25 * mean + 15)[..., None].permute(0, 3, 1, 2))
-        trust, shift, log_spread = out.contiguous().view(len(pixels), KEYPOINTS, 4, -1).split([1, 2, 1], 2)
-        return trust[:, :, 0] + 10 * self.prior, self.centers + 4 * shift, log_spread[:, :, 0].clamp(-3, 3)
+        maps = (pixels - mean).div_(0.25 * mean + 15)[..., None].permute(0, 3, 1, 2)
+        for layer in list(self.rough)[:-1]:
+            maps = layer(maps)
+        return maps
+
+    def _guesses(self, maps: Tensor) -> Guesses:
+        out = self.rough[-1](maps)
+        trust, shift, log_spread = out.contiguous().view(len(maps), KEYPOINTS, 4, -1).split([1, 2, 1], 2)
+        return Guesses(trust[:, :, 0] + 10 * self.prior, self.centers + 4 * shift, log_spread[:, :, 0].clamp(-3, 3))
 
     def _close_ups(self, pixels: Tensor, around: Tensor) -> tuple[Tensor, Tensor]:
         """Position (n, 2, 2) and log spread (n, 2)."""
@@ -58,19 +74,25 @@ class Eye(nn.Module):
         out = torch.stack([network(patches[:, index]) for index, network in enumerate(self.fine)], 1)
         return corner + CLOSE_UP // 2 + out[..., :2], out[..., 2].clamp(-3, 3)
 
+    def _locate(self, pixels: Tensor, guesses: Guesses) -> Tensor:
+        best = (guesses.trust - guesses.log_spread).argmax(-1, keepdim=True)
+        rough = guesses.position.take_along_dim(best[..., None], 3)[..., 0]
+        fine, fine_spread = self._close_ups(pixels, rough)
+        return torch.cat((fine, (fine_spread[..., None] + guesses.log_spread.gather(2, best)) / 2), 2).flatten(1)
+
+    def _keypoint_loss(self, pixels: Tensor, guesses: Guesses, keypoints: Tensor, jitter: Tensor) -> Tensor:
+        truth = keypoints.view(-1, KEYPOINTS, 2).clamp(-CELL, SIZE + CELL)
+        surprise = _surprise(guesses.position - truth[..., None], guesses.log_spread)
+        rough = -(guesses.trust.log_softmax(-1) - surprise).logsumexp(-1)
+        fine, fine_spread = self._close_ups(pixels, truth + ROUGH_ERROR * jitter.view(truth.shape))
+        return (rough + _surprise(fine - truth, fine_spread)).mean()
+
     def forward(self, images: Tensor) -> Tensor:
         """For (n, 64, 64) uint8, (n, 6): x, y and log spread in px, of the cube and then of the palm."""
         pixels = images.float()
-        trust, guesses, rough_spread = self._guesses(pixels)
-        best = (trust - rough_spread).argmax(-1, keepdim=True)
-        rough = guesses.take_along_dim(best[..., None], 3)[..., 0]
-        fine, fine_spread = self._close_ups(pixels, rough)
-        return torch.cat((fine, (fine_spread[..., None] + rough_spread.gather(2, best)) / 2), 2).flatten(1)
+        return self._locate(pixels, self._guesses(self._maps(pixels)))
 
-    def loss(self, images: Tensor, keypoints: Tensor, jitter: Tensor) -> Tensor:
-        """`jitter`, from -1 to 1 and shaped like `keypoints` (n, 4), stands in for the rough guess's error."""
-        pixels, truth = images.float(), keypoints.view(-1, KEYPOINTS, 2).clamp(-CELL, SIZE + CELL)
-        trust, guesses, rough_spread = self._guesses(pixels)
-        rough = -(trust.log_softmax(-1) - _surprise(guesses - truth[..., None], rough_spread)).logsumexp(-1)
-        fine, fine_spread = self._close_ups(pixels, truth + ROUGH_ERROR * jitter.view(truth.shape))
-        return (rough + _surprise(fine - truth, fine_spread)).mean()
+    def loss(self, images: Tensor, labels: Tensor, jitter: Tensor) -> Tensor:
+        """`labels` are the keypoints (n, 4). `jitter`, alike but from -1 to 1, stands in for the rough error."""
+        pixels = images.float()
+        return self._keypoint_loss(pixels, self._guesses(self._maps(pixels)), labels, jitter)

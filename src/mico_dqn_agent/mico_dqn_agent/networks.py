@@ -1,14 +1,14 @@
 """The Q-network: an eye that finds the cube and the hand in the image, and a head that values the actions.
 
-The head sees the image only as the eye's six numbers. The replay keeps those, so a Q-learning update costs
+The head sees the image only as the eye's few numbers. The replay keeps those, so a Q-learning update costs
 no convolution, and the two parts can train side by side.
 """
 
 import torch
 from torch import Tensor, nn
 
-from mico_dqn_agent import body
-from mico_dqn_agent.eye import Eye, mlp
+from mico_dqn_agent import body, pose_eye
+from mico_dqn_agent.eye import SIGHT_SIZE, Eye, mlp
 from mico_dqn_agent.recipe import Recipe
 from mico_env import actions
 from mico_env.observation import SIZE
@@ -16,6 +16,7 @@ from mico_env.observation import SIZE
 INPUTS = 24
 ADVANTAGE_SCALE = 0.004  # Q per unit of the head's output: about half the cost of one wasted step
 OFFSET_SCALE = 0.05  # m per unit
+GRASP_GAIN = 10  # units of the head's input per m
 
 
 class Head(nn.Module):
@@ -28,11 +29,18 @@ class Head(nn.Module):
 
     @staticmethod
     def inputs(sight: Tensor, features: Tensor) -> Tensor:
-        """Both inputs at about unit scale. Where the hand shows, against where it should, is the camera's error."""
-        cube, hand, expected = sight[:, 0:2], sight[:, 3:5], features[:, body.PALM_PIXEL]
-        seen = ((cube - SIZE / 2) / 8, ((cube - expected) / 4).clamp(-6, 6), ((hand - expected) / 2).clamp(-2, 2))
-        arm = (3 * features[:, body.JOINTS], 10 * features[:, body.GRASP_POINT], 2 * features[:, body.DIRECTIONS])
-        return torch.cat((*arm, 2 * features[:, body.CLOSED, None], sight[:, 2::3] + 1, *seen), 1)
+        """The eye's output and `Body.features`, at about unit scale. A `PoseEye`'s own features replace them."""
+        cube, hand = sight[:, 0:2], sight[:, 3:5]
+        if sight.shape[1] > SIGHT_SIZE:
+            features = sight[:, SIGHT_SIZE:]
+            relative = (features[:, pose_eye.OFFSET] / OFFSET_SCALE, features[:, -1:] + 2)
+        else:
+            expected = features[:, body.PALM_PIXEL]  # where the hand shows, against this, is the camera's error
+            relative = (((cube - expected) / 4).clamp(-6, 6), ((hand - expected) / 2).clamp(-2, 2))
+        arm = (3 * features[:, body.JOINTS], GRASP_GAIN * features[:, body.GRASP_POINT])
+        hand_state = (2 * features[:, body.DIRECTIONS], 2 * features[:, body.CLOSED, None])
+        seen = (sight[:, 2:SIGHT_SIZE:3] + 1, (cube - SIZE / 2) / 8, *relative)
+        return torch.cat((*arm, *hand_state, *seen), 1)
 
     def forward(self, inputs: Tensor) -> tuple[Tensor, Tensor]:
         """Q-values (n, 14), and where the cube is believed to be: metres from the grasp point (n, 3)."""
@@ -47,8 +55,11 @@ class Head(nn.Module):
 class QNetwork(nn.Module):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
-        self.eye, self.head = Eye(recipe), Head(recipe)
+        self.eye = pose_eye.PoseEye(recipe) if recipe.image_only else Eye(recipe)
+        self.head = Head(recipe)
 
     def forward(self, images: Tensor, features: Tensor) -> tuple[Tensor, Tensor]:
-        q, offset = self.head(Head.inputs(self.eye(images), features))
-        return q, offset
+        """Q-values (n, 14), and where the cube is believed to be: metres from the middle of its area (n, 3)."""
+        inputs = Head.inputs(self.eye(images), features)
+        q, offset = self.head(inputs)
+        return q, inputs[:, body.GRASP_POINT] / GRASP_GAIN + offset

@@ -28,6 +28,7 @@ class Recipe(Settings):
         0.1, gt=0, le=1, description="how far the target network moves to the trained one each round"
     )
 
+    image_only: bool = Field(False, description="the policy gets no joint angles or gripper state; its eye reads them")
     eye_channels: int = Field(
         16, ge=4, le=256, description="channels of the first convolution; the rest have twice that"
     )
@@ -45,6 +46,8 @@ class Recipe(Settings):
     double: bool = Field(True, description="the trained network picks the action that the target network values")
     dueling: bool = Field(True, description="Q is a state's value plus each action's advantage")
     td_weight: float = Field(20.0, ge=0, description="weight of the temporal-difference loss")
+    td_huber: float = Field(0.2, gt=0, description="temporal-difference error beyond which its loss grows linearly")
+    shaping: float = Field(0.0, ge=0, description="weight of a second potential in the reward, for a good grasp")
     teacher_weight: float = Field(1.0, ge=0, description="weight of the oracle's ranking of the actions")
     teacher_sharpness: float = Field(5.0, gt=0, description="how strongly that ranking favours the oracle's choice")
     position_weight: float = Field(1.0, ge=0, description="weight of the prediction of the cube's position")
@@ -54,6 +57,10 @@ class Recipe(Settings):
         if self.replay_size < (needed := self.worlds * (self.n_step + self.round_steps)):
             raise ValueError(f"replay_size must be at least worlds x (n_step + round_steps) = {needed}")
         return self
+
+    @property
+    def uses_oracle(self) -> bool:
+        return self.teacher_weight > 0 or self.oracle_steps > 0
 
     def overridden(self, flags: Mapping[str, Any]) -> Self:
         return self.parse({**self.model_dump(), **flags}, "command line")

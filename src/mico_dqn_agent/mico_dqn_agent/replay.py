@@ -9,15 +9,17 @@ import torch
 from torch import Tensor
 
 from mico_description.vectors import Array
+from mico_dqn_agent import body
 from mico_dqn_agent.networks import INPUTS
 from mico_env import actions
 from mico_env.observation import SIZE
 from mico_env.settings import InputError
 
 RUNNING, SUCCEEDED, TIMED_OUT = range(3)
+Fields = dict[str, tuple[torch.dtype, tuple[int, ...]]]
 
 # A row is a state, with the action and the reward that led to it. So an episode's last frame has a row too.
-FIELDS: dict[str, tuple[torch.dtype, tuple[int, ...]]] = {
+FIELDS: Fields = {
     "image": (torch.uint8, (SIZE, SIZE)),
     "inputs": (torch.float32, (INPUTS,)),  # `Head.inputs`, as the eye saw the image at the time
     "action": (torch.uint8, ()),
@@ -28,13 +30,20 @@ FIELDS: dict[str, tuple[torch.dtype, tuple[int, ...]]] = {
     "offset": (torch.float32, (3,)),
     "scores": (torch.float32, (actions.COUNT,)),
 }
-BYTES_PER_STEP = sum(dtype.itemsize * math.prod(shape) for dtype, shape in FIELDS.values())
+POSE_FIELDS: Fields = {"arm": (torch.float16, (body.SIZE,))}  # `Body.features`
+
+
+def _bytes(fields: Fields) -> int:
+    return sum(dtype.itemsize * math.prod(shape) for dtype, shape in fields.values())
+
+
+BYTES_PER_STEP = _bytes(FIELDS)
 
 
 class Images(NamedTuple):
     image: Tensor
-    keypoints: Tensor
-    jitter: Tensor  # see `Eye.loss`
+    labels: Tensor  # see `Eye.loss` for these two
+    jitter: Tensor
 
 
 class Transitions(NamedTuple):
@@ -49,16 +58,18 @@ class Transitions(NamedTuple):
 
 
 class Replay:
-    def __init__(self, size: int, streams: int, device: torch.device) -> None:
+    def __init__(self, size: int, streams: int, device: torch.device, poses: bool = False) -> None:
+        """With `poses`, a row also holds the labels that a `PoseEye` needs."""
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
         memory = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else memory
-        if (needed := size * BYTES_PER_STEP) > 0.8 * memory:
+        fields = FIELDS | POSE_FIELDS if poses else FIELDS
+        if (needed := size * _bytes(fields)) > 0.8 * memory:
             raise InputError(f"replay_size {size} needs {needed / 1e9:.1f} GB; this machine has {memory / 1e9:.1f} GB")
         self.length, self.streams, self.device = size // streams, streams, device
         self.written = 0  # rows ever added to each stream
         self.columns = {
             name: torch.empty((self.length, streams, *shape), dtype=dtype, device=device)
-            for name, (dtype, shape) in FIELDS.items()
+            for name, (dtype, shape) in fields.items()
         }
 
     @property
@@ -78,7 +89,7 @@ class Replay:
         self.written = stop
 
     def add(self, **row: Tensor | Array) -> None:
-        """Append one time step of every stream."""
+        """Append one time step of every stream. A field that this replay does not keep is dropped."""
         for name, column in self.columns.items():
             column[self.written % self.length].copy_(torch.as_tensor(row[name]))
         self.written += 1
@@ -96,14 +107,14 @@ class Replay:
         return torch.from_numpy(indices).to(self.device)
 
     def _take(self, name: str, indices: Tensor) -> Tensor:
-        return (
-            self.columns[name].flatten(0, 1).index_select(0, indices.flatten()).view(*indices.shape, *FIELDS[name][1])
-        )
+        rows = self.columns[name].flatten(0, 1)
+        return rows.index_select(0, indices.flatten()).view(*indices.shape, *rows.shape[1:])
 
     def sample_images(self, rng: np.random.Generator, count: int) -> Images:
         indices = self._draw(rng, count, 0)[:, 0]
         jitter = torch.from_numpy(rng.triangular(-1, 0, 1, (count, 4))).to(self.device, torch.float32)
-        return Images(self._take("image", indices), self._take("keypoints", indices), jitter)
+        names = ("keypoints", "arm", "offset") if "arm" in self.columns else ("keypoints",)
+        return Images(self._take("image", indices), torch.cat([self._take(name, indices) for name in names], 1), jitter)
 
     def sample_transitions(self, rng: np.random.Generator, count: int, n_step: int, discount: float) -> Transitions:
         indices = self._draw(rng, count, n_step)

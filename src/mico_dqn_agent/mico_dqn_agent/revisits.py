@@ -31,3 +31,17 @@ class Revisits:
         action = int((q - self._penalty * tries).argmax())
         tries[action] += 1
         return action
+
+
+class ReckonedRevisits(Revisits):
+    """For a policy that is told nothing about the arm: the pose is the sum of its own actions."""
+
+    def __init__(self, enabled: bool) -> None:
+        super().__init__(enabled)
+        self._moved, self._closed = np.zeros(6), False
+
+    def choose(self, q: Array, joints: object = None, closed: object = None) -> int:
+        action = super().choose(q, self._moved, self._closed)
+        self._moved += actions.INCREMENTS[action]
+        self._closed = {actions.OPEN: False, actions.CLOSE: True}.get(action, self._closed)
+        return action

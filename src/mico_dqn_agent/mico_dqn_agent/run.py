@@ -19,9 +19,10 @@ from mico_env.settings import InputError, read_yaml
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "policies"
+IMAGE = {"image": [SIZE, SIZE], "frames": 1}
 TASK = {
     "name": lift.NAME,
-    "observation": {"image": [SIZE, SIZE], "frames": 1, "joints": 6, "gripper_closed": 1},
+    "observation": {**IMAGE, "joints": 6, "gripper_closed": 1},
     "action": {"kind": "discrete", "count": actions.COUNT, "step_rad": actions.STEP},
 }
 
@@ -32,6 +33,11 @@ class Run:
     recipe: Recipe
     cell: Cell
     seed: int
+
+    @property
+    def task(self) -> dict[str, Any]:
+        """What the policy is given and what it answers."""
+        return TASK | {"observation": IMAGE} if self.recipe.image_only else TASK
 
     @classmethod
     def open(cls, source: Path | str | None = None) -> "Run":
@@ -96,5 +102,5 @@ class Run:
     def write_settings(self) -> None:
         write_atomically(self.folder / "recipe.yaml", self.recipe.to_yaml().encode())
         write_atomically(self.folder / "cell.yaml", self.cell.to_yaml().encode())
-        manifest = {"format": FORMAT, "seed": self.seed, "task": TASK}
+        manifest = {"format": FORMAT, "seed": self.seed, "task": self.task}
         write_atomically(self.folder / "run.json", (json.dumps(manifest, indent=2) + "\n").encode())

@@ -45,8 +45,10 @@ class Trainer:
         recipe = run.recipe
         self.run, self.use_robox = run, use_robox
         self.dqn = Dqn(recipe, run.seed, device)
-        self.robox = Experience(run.cell, self.dqn.target.eye, Replay(recipe.replay_size, recipe.worlds, device))
-        self.graph = Experience(run.cell, self.dqn.target.eye, Replay(min(recipe.replay_size, 32_768), 1, device))
+        self.robox, self.graph = (
+            Experience(run.cell, self.dqn.target.eye, Replay(size, streams, device, recipe.image_only), recipe)
+            for size, streams in ((recipe.replay_size, recipe.worlds), (min(recipe.replay_size, 32_768), 1))
+        )
         self.rounds, self.seconds = 0, 0.0
         self._actor = Actor(run, self.dqn.target.head, self.robox, _threads_per_task())
         self._checkpoint = Checkpoint(

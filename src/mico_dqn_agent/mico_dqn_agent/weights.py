@@ -3,7 +3,7 @@
 import torch
 
 from mico_dqn_agent.networks import QNetwork
-from mico_dqn_agent.run import TASK, Run
+from mico_dqn_agent.run import Run
 from mico_dqn_agent.tensor_files import copy_into, load_tensors, save_tensors
 from mico_env.settings import InputError
 
@@ -11,7 +11,7 @@ FILE = "policy.safetensors"
 
 
 def save_weights(run: Run, network: QNetwork, steps: int) -> None:
-    notes = {"steps": steps, "task": TASK, "cell": run.cell.model_dump(), "recipe": run.recipe.model_dump()}
+    notes = {"steps": steps, "task": run.task, "cell": run.cell.model_dump(), "recipe": run.recipe.model_dump()}
     save_tensors(run.folder / FILE, network.state_dict(), notes)
 
 

@@ -1,0 +1,69 @@
+import json
+
+import numpy as np
+import pytest
+import torch
+from conftest import TINY
+
+from mico_dqn_agent import Policy, body
+from mico_dqn_agent.cli import main
+from mico_dqn_agent.eye import SIGHT_SIZE
+from mico_dqn_agent.optimizer import Optimizer
+from mico_dqn_agent.pose_eye import OFFSET, PoseEye
+from mico_dqn_agent.recipe import Recipe
+from mico_dqn_agent.revisits import ReckonedRevisits
+from mico_dqn_agent.run import Run
+from mico_dqn_agent.trainer import Trainer
+from mico_env.lift_env import LiftVectorEnv
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pixels")
+    assert main(["train", "--out", str(folder), "--recipe", "pixels", "--steps", "400", *TINY]) == 0
+    return folder
+
+
+def test_the_image_alone_decides(folder):
+    observation, _ = LiftVectorEnv(4).reset(seed=0)
+    images = observation["image"][..., 0]
+    told, blind = Policy.load(folder), Policy.load(folder)
+    for step in range(24):
+        action = told.act_on(images[step // 6], observation["joints"][step % 4], step % 2 == 0)
+        assert action == blind.act(images[step // 6]) and (told.q_values == blind.q_values).all()
+    assert np.ptp(blind.evaluate(images, np.full((4, 6), np.nan), np.zeros(4))[0], axis=0).min() > 0
+    assert json.loads((folder / "run.json").read_text())["task"]["observation"] == {"image": [64, 64], "frames": 1}
+
+
+def test_the_head_trains_on_what_the_policy_will_see(folder):
+    trainer = Trainer(Run.open(folder), torch.device("cpu"))
+    trainer.restore()
+    trainer._actor.step(0, np.random.default_rng(0))
+    replay = trainer.robox.replay
+    scored = Policy.load(folder).evaluate(replay.latest("image").numpy(), None, None)[0]
+    np.testing.assert_allclose(trainer.dqn.target.head(replay.latest("inputs"))[0], scored, atol=1e-6)
+
+
+def test_the_eye_fits_the_pose_in_its_labels(tmp_path):
+    recipe = Recipe(image_only=True, eye_channels=4, worlds=8, replay_size=1024)
+    trainer = Trainer(Run(tmp_path, recipe, Run.open().cell, 0), torch.device("cpu"))
+    env, eye = trainer._actor.env, PoseEye(recipe)
+    batch, optimizer = trainer.robox.replay.sample_images(np.random.default_rng(0), 24), Optimizer(eye)
+    for update in range(150):
+        optimizer.rate.fill_(0.005 * (1 - update / 150))
+        optimizer.descend(eye.loss(*batch))
+    pose = eye(trainer.robox.replay.latest("image"))[:, SIGHT_SIZE:].detach().numpy()
+    joints = env.robox.worlds["joints"] - np.radians(env.cell.start.joints_deg)
+    assert np.median(np.abs(pose[:, body.JOINTS] - joints)) < np.radians(2)
+    cubes = env.cell.area_center + pose[:, body.GRASP_POINT] + pose[:, OFFSET]
+    assert np.median(np.abs(cubes - env.object_positions)) < 0.015
+
+
+@pytest.mark.parametrize(("enabled", "distinct"), [(True, 3), (False, 2)])
+def test_the_rule_breaks_an_oscillation_from_its_own_actions(enabled, distinct):
+    memory, taken = ReckonedRevisits(enabled), []
+    while len(taken) < 12 and 4 not in taken:
+        q = np.zeros(14)
+        q[len(taken) % 2], q[4] = 1.0, 0.97
+        taken.append(memory.choose(q))
+    assert len(set(taken)) == distinct
