@@ -2,7 +2,8 @@
 
 import time
 from collections import defaultdict
-from typing import Any
+from collections.abc import Iterator
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -21,37 +22,57 @@ def discounted_returns(rewards: Array, discount: float) -> Array:
     return np.asarray(np.cumsum((rewards * powers)[::-1])[::-1] / powers)
 
 
-def evaluate(run: Run, policy: Policy | None, suite: str, episodes: int, seed: int) -> dict[str, Any]:
-    """With no `policy`, the oracle acts. `value_correlation` is between each chosen Q-value and its return."""
+class Played(NamedTuple):
+    """One episode, with a row for each action."""
+
+    number: int
+    success: bool
+    images: Array  # what the action answered
+    values: Array  # of the action, by the policy
+    rewards: Array
+    closed: Array  # the gripper before the action, as is the next
+    cube: Array  # its true position
+
+
+def play(run: Run, policy: Policy | None, suite: str, episodes: int, seed: int) -> Iterator[Played]:
+    """Episodes in the order that they end. With no `policy`, the oracle acts."""
     env = LiftVectorEnv(min(episodes, WORLDS), run.cell, suite, held_out=True)
     observation, _ = env.reset(seed=seed)
     memories: dict[int, Revisits] = defaultdict(policy.new_memory) if policy else {}
-    traces: dict[int, list[tuple[float, float]]] = defaultdict(list)  # each step's value and reward
-    successes: dict[int, bool] = {}
-    steps, pairs = [], []
-    started = time.perf_counter()
-    while len(successes) < episodes:
-        indices = env.episodes["index"].tolist()
+    traces: dict[int, list[tuple[Any, ...]]] = defaultdict(list)
+    left = episodes
+    while left:
+        indices, cubes = env.episodes["index"].tolist(), env.object_positions
         playing = np.flatnonzero((env.episodes["index"] < episodes) & ~env.episodes["ended"])
+        images, closed = observation["image"][..., 0], observation["gripper_closed"][:, 0] > 0
         chosen, values = np.zeros(env.num_envs, int), np.zeros(env.num_envs)
         if policy is None:
             chosen = env.oracle_scores().argmax(1)
         elif len(playing):
-            joints, closed = observation["joints"][playing], observation["gripper_closed"][playing, 0] > 0
-            q_values, _ = policy.evaluate(observation["image"][playing, ..., 0], joints, closed)
-            for world, *state in zip(playing, q_values, joints, closed.tolist(), strict=True):
+            joints = observation["joints"][playing]
+            q_values, _ = policy.evaluate(images[playing], joints, closed[playing])
+            for world, *state in zip(playing, q_values, joints, closed[playing].tolist(), strict=True):
                 chosen[world] = memories[indices[world]].choose(*state)
             values[playing] = q_values[np.arange(len(playing)), chosen[playing]]
         observation, rewards, succeeded, timed_out, _ = env.step(chosen)
         for world in playing:
-            traces[indices[world]].append((values[world], rewards[world]))
+            index = indices[world]
+            traces[index].append((images[world], values[world], rewards[world], closed[world], cubes[world]))
             if succeeded[world] or timed_out[world]:
-                successes[indices[world]] = bool(succeeded[world])
-                trace = np.array(traces.pop(indices[world]))
-                memories.pop(indices[world], None)
-                steps.append(len(trace))
-                pairs.append([trace[:, 0], discounted_returns(trace[:, 1], run.recipe.discount)])
-    result = score(list(successes.values()), steps, sum(steps) / (time.perf_counter() - started))
+                memories.pop(index, None)
+                left -= 1
+                yield Played(index, bool(succeeded[world]), *map(np.array, zip(*traces.pop(index), strict=True)))
+
+
+def evaluate(run: Run, policy: Policy | None, suite: str, episodes: int, seed: int) -> dict[str, Any]:
+    """`value_correlation` is between each chosen Q-value and its return."""
+    successes, steps, pairs = [], [], []
+    started = time.perf_counter()
+    for episode in play(run, policy, suite, episodes, seed):
+        successes.append(episode.success)
+        steps.append(len(episode.rewards))
+        pairs.append([episode.values, discounted_returns(episode.rewards, run.recipe.discount)])
+    result = score(successes, steps, sum(steps) / (time.perf_counter() - started))
     if policy:
         result["value_correlation"] = round(float(np.nan_to_num(np.corrcoef(np.hstack(pairs))[0, 1])), 3)
     return result

@@ -52,7 +52,7 @@ class Eye(nn.Module):
         self.register_buffer("centers", torch.cartesian_prod(steps, steps).flip(1).T.contiguous(), persistent=False)
         self.register_buffer("window", (SIZE * span[:, None] + span).flatten(), persistent=False)
 
-    def _maps(self, pixels: Tensor) -> Tensor:
+    def maps(self, pixels: Tensor) -> Tensor:
         """The last hidden layer of `rough`: (n, channels, 8, 8)."""
         mean = pixels.mean((1, 2), keepdim=True)
         maps = (pixels - mean).div_(0.25 * mean + 15)[..., None].permute(0, 3, 1, 2)
@@ -90,9 +90,9 @@ class Eye(nn.Module):
     def forward(self, images: Tensor) -> Tensor:
         """For (n, 64, 64) uint8, (n, 6): x, y and log spread in px, of the cube and then of the palm."""
         pixels = images.float()
-        return self._locate(pixels, self._guesses(self._maps(pixels)))
+        return self._locate(pixels, self._guesses(self.maps(pixels)))
 
     def loss(self, images: Tensor, labels: Tensor, jitter: Tensor) -> Tensor:
         """`labels` are the keypoints (n, 4). `jitter`, alike but from -1 to 1, stands in for the rough error."""
         pixels = images.float()
-        return self._keypoint_loss(pixels, self._guesses(self._maps(pixels)), labels, jitter)
+        return self._keypoint_loss(pixels, self._guesses(self.maps(pixels)), labels, jitter)

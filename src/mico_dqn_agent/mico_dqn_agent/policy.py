@@ -9,6 +9,7 @@ import torch
 from mico_description.arm import JOINT_HIGH, JOINT_LOW
 from mico_description.vectors import Array
 from mico_dqn_agent import body
+from mico_dqn_agent.eye import SIGHT_SIZE
 from mico_dqn_agent.revisits import ReckonedRevisits, Revisits
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.traced import Traced
@@ -76,7 +77,7 @@ class Policy:
     @torch.inference_mode()
     def sight(self, observation: Array) -> Array:
         """Where the cube and then the palm show in an observation: each as x, y and the log of its spread, in px."""
-        return np.asarray(self._network.eye(torch.tensor(observation[None]))[0])
+        return np.asarray(self._network.eye(torch.tensor(observation[None]))[0, :SIGHT_SIZE])
 
     def new_memory(self) -> Revisits:
         """What turns Q-values into actions through one episode. Episodes that run side by side need one each."""

@@ -65,7 +65,7 @@ class PoseEye(Eye):
     def forward(self, images: Tensor) -> Tensor:
         """What `Eye` gives, then the pose, then the mean log spread of the cube's offset."""
         pixels = images.float()
-        maps = self._maps(pixels)
+        maps = self.maps(pixels)
         sight = self._locate(pixels, self._guesses(maps))
         pose, log_spread = self._read(pixels, maps, sight)
         pose[:, body.CLOSED].mul_(4).sigmoid_()
@@ -74,7 +74,7 @@ class PoseEye(Eye):
     def loss(self, images: Tensor, labels: Tensor, jitter: Tensor) -> Tensor:
         """`labels` are the keypoints, then the pose."""
         pixels, (keypoints, truth) = images.float(), labels.split([2 * KEYPOINTS, POSE_SIZE], 1)
-        maps = self._maps(pixels)
+        maps = self.maps(pixels)
         guesses = self._guesses(maps)
         with torch.no_grad():  # the reader must learn how far to trust the keypoints as they will be found
             sight = self._locate(pixels, guesses)

@@ -11,12 +11,10 @@ import numpy as np
 
 from mico_dqn_agent.files import write_atomically
 from mico_dqn_agent.score import score
+from mico_dqn_agent.trials import FORMAT, SUMMARY
 from mico_env.settings import InputError
 from mico_interfaces.msg import TimeStep
 from mico_nodes.messages import observation_array, seconds
-
-FORMAT = 1
-SUMMARY = "trials.json"
 
 
 def check_unused(folder: Path) -> None:

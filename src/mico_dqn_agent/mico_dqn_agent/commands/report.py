@@ -1,0 +1,40 @@
+"""Write one HTML page that compares runs, and shows trials on an arm."""
+
+import argparse
+from pathlib import Path
+
+from mico_dqn_agent.commands import options
+
+MARK = b"<!doctype html><!-- mico report -->"
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("runs", nargs="+", metavar="RUN", help="a run folder, a shipped policy, or a folder of trials")
+    parser.add_argument("--out", type=Path, default=Path("report.html"), metavar="FILE", help="default: %(default)s")
+    parser.add_argument(
+        "--episodes",
+        type=options.whole_number(1, 10_000),
+        default=200,
+        metavar="N",
+        help="of each suite (default: 200)",
+    )
+    parser.add_argument("--seed", type=options.SEED, default=0, metavar="N", help="default: %(default)s")
+
+
+def execute(arguments: argparse.Namespace) -> int:
+    from mico_dqn_agent.files import write_atomically
+    from mico_env.settings import InputError
+
+    out = arguments.out
+    if not out.parent.is_dir():
+        raise InputError(f"{out.parent}: no such folder")
+    if out.exists():
+        with out.open("rb") as file:
+            if file.read(len(MARK)) != MARK:
+                raise InputError(f"{out}: exists and is no earlier report; choose another name")
+
+    from mico_dqn_agent.report.page import render
+
+    write_atomically(out, render(arguments.runs, arguments.episodes, arguments.seed).encode(errors="replace"))
+    print(f"Wrote {out}")
+    return 0

@@ -1,0 +1,1 @@
+"""`mico report`: one self-contained HTML page about runs and trials."""

@@ -1,0 +1,121 @@
+"""Gathers what the page shows."""
+
+import csv
+import itertools
+import statistics
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import jinja2
+import numpy as np
+import torch
+
+from mico_description.vectors import Array
+from mico_dqn_agent import trials
+from mico_dqn_agent.evaluation import Played, play
+from mico_dqn_agent.policy import Policy
+from mico_dqn_agent.recipe import Recipe
+from mico_dqn_agent.report import pictures
+from mico_dqn_agent.report.failures import OUTCOMES, outcome_of
+from mico_dqn_agent.run import Run
+from mico_dqn_agent.score import score
+from mico_dqn_agent.weights import load_weights
+from mico_env.lift import SUITES
+from mico_env.settings import InputError
+
+TEMPLATE = Path(__file__).with_name("page.html")
+SHOWN_TRIALS = 4  # failures first
+
+
+def _read_metrics(run: Run) -> dict[str, Array]:
+    """Empty for a shipped policy. A training may be in the middle of the last row."""
+    path = run.folder / "metrics.csv"
+    try:
+        rows = list(csv.DictReader(path.read_text().split("\n")[:-1])) if path.exists() else []
+        names = ("steps", "seconds", *pictures.CURVES) if rows else ()
+        return {name: np.array([float(row[name]) for row in rows]) for name in names}
+    except (ValueError, TypeError, KeyError, csv.Error):
+        raise InputError(f"{path}: damaged") from None
+
+
+def _trials_section(name: str) -> dict[str, Any]:
+    summary = trials.read_summary(folder := Path(name))
+    played = sorted((trial for trial in summary.trials if trial.steps), key=lambda trial: trial.outcome == "lifted")
+    episodes = [(trial, *trials.read_episode(folder, trial)) for trial in played[:SHOWN_TRIALS]]
+    lifts = [trial.seconds for trial in summary.trials if trial.outcome == "lifted"]
+    return {
+        "name": name,
+        "summary": summary,
+        "lifts": len(lifts),
+        "median_seconds": statistics.median(lifts) if lifts else None,
+        "animations": [(trial, pictures.animation(images, values)) for trial, images, values in episodes],
+        "frame": next((images[len(images) // 2] for _, images, _ in episodes), None),
+    }
+
+
+@torch.inference_mode()
+def _network_pictures(run: Run, frames: list[tuple[str, Array]]) -> dict[str, Any]:
+    eye = load_weights(run).eye
+    kernels = next(eye.rough.parameters())[:, 0].numpy()
+    return {
+        "kernels": pictures.tiles(kernels, 8),
+        "maps": [
+            (
+                name,
+                pictures.tiles(frame[None], 1),
+                pictures.tiles(eye.maps(torch.tensor(frame[None]).float())[0].numpy(), 8),
+            )
+            for name, frame in frames
+        ],
+    }
+
+
+def _run_section(run: Run, episodes: int, seed: int, other_frames: list[tuple[str, Array]]) -> dict[str, Any]:
+    policy, scores, places, outcomes = Policy(run), {}, [], []
+    examples: dict[str, Played] = {}  # of each outcome, the episode with the lowest number
+    for suite in SUITES:
+        successes, steps = [], []
+        for episode in play(run, policy, suite, episodes, seed):
+            successes.append(episode.success)
+            steps.append(len(episode.rewards))
+            if suite == SUITES[0]:
+                places.append(episode.cube[0])
+                outcomes.append(outcome := outcome_of(episode))
+                examples[outcome] = min(episode, examples.get(outcome, episode), key=lambda played: played.number)
+        scores[suite] = score(successes, steps, 0)
+    shown = [(outcome, examples[outcome]) for outcome in OUTCOMES if outcome in examples]
+    default, images = Recipe().model_dump(), shown[0][1].images
+    return {
+        "changes": {key: value for key, value in run.recipe.model_dump().items() if value != default[key]},
+        "scores": scores,
+        "map": pictures.table_map(run.cell, np.array(places), outcomes),
+        "animations": [(outcome, pictures.animation(episode.images, episode.values)) for outcome, episode in shown],
+        **_network_pictures(run, [("Robox", images[len(images) // 2]), *other_frames]),
+    }
+
+
+def render(names: Sequence[str], episodes: int, seed: int) -> str:
+    """Each name is a run, a shipped policy or a folder of trials."""
+    of_trials = [name for name in names if (Path(name) / trials.SUMMARY).exists()]
+    runs = [(name, Run.open(name)) for name in names if name not in of_trials]
+    for _, run in runs:
+        load_weights(run)  # refuse a bad one before any time is spent
+    sections = [
+        {"name": name, "run": run, "colour": colour, "metrics": _read_metrics(run)}
+        for (name, run), colour in zip(runs, itertools.cycle(pictures.COLOURS))
+    ]
+    trial_sections = list(map(_trials_section, of_trials))
+    frames = [(section["name"], section["frame"]) for section in trial_sections if section["frame"] is not None]
+    for section, (_, run) in zip(sections, runs, strict=True):
+        section |= _run_section(run, episodes, seed, frames)
+    metrics: list[Any] = [(section["colour"], section["metrics"]) for section in sections if section["metrics"]]
+    template: jinja2.Template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
+    return template.render(
+        runs=sections,
+        trials=trial_sections,
+        curves=pictures.curves(metrics) if metrics else None,
+        suites=SUITES,
+        outcomes=OUTCOMES,
+        seed=seed,
+    )
