@@ -21,7 +21,7 @@ from mico_interfaces.msg import StepResult
 from mico_nodes.messages import joint_positions, observation_array, seconds
 from mico_real_bringup.calibration.lag import MARGIN
 from mico_real_bringup.trials.scene import Scene
-from mico_real_bringup.trials.success import is_lifted
+from mico_real_bringup.trials.success import SAG, is_lifted
 from mico_sim_bringup.world import write_world
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
@@ -138,11 +138,11 @@ def detector(trials: int = 50) -> None:
             rig.place(*(x, y) + rng.uniform(-0.014, 0.014, 2) + (0.3 * is_absent, 0), rng.uniform(0, np.pi))
             rig.fault(**faults, finger_stops=[6790.0, rng.uniform(3500, 5000) if kind == "blocked" else 6790.0])
             grasp = np.array(rig.move(over(x, y, 0.005), actions.CLOSE_GRIP).joints)
-            rig.move(over(x, y, 0.12))
+            rig.move(over(x, y, 0.005 + lift.LIFT_HEIGHT + SAG + 0.003))
             rig.fault(slip=kind == "slip")
             rig.pause(lift.HOLD_SECONDS)
             rig.fault(slip=False)
-            rig.move(over(x, y, 0.12), actions.CLOSE_GRIP, regrip=True)
+            rig.move(over(x, y, 0.005 + lift.LIFT_HEIGHT + SAG + 0.003), actions.CLOSE_GRIP, regrip=True)
             report = rig.report()
             truth = bool(lift.measure(CELL, np.array(report["joints"]), np.array(report["cube"][:3]))[1])
             counts[kind, truth, is_lifted(CELL, grasp, joint_positions(states[-1]))] += 1

@@ -22,6 +22,7 @@ from mico_real_bringup.driver import HOME, SLOT
 from mico_real_bringup.mock.faults import Faults
 from mico_real_bringup.mock.firmware import QUEUE_SIZE, Firmware
 from mico_real_bringup.mock.webcam import encode
+from mico_real_bringup.trials.success import is_lifted
 
 FENCED = Cell(keep_out=[Box(x=(0.15, 0.3), y=(-0.5, -0.2), z=(0, 0.2))])
 
@@ -86,6 +87,15 @@ def test_the_follower_lands_on_arms_unlike_the_one_it_assumes(seed, faults):
             assert follower.corrections <= 10
         assert np.degrees(np.abs(firmware.joints - target)).max() <= 0.1
     assert firmware.max_queue <= 2 and not firmware.violations
+
+
+@pytest.mark.parametrize(
+    ("rise", "fingers", "is_success"),
+    [(0.135, (1.0, 1.1), True), (0.11, (1.0, 1.1), False), (0.135, (1.39, 1.39), False), (0.135, (0.9, 1.39), False)],
+)
+def test_success_needs_height_to_spare_and_both_fingers_on_the_cube(rise, fingers, is_success):
+    x, y, _ = CELL.area_center
+    assert is_lifted(CELL, over(x, y, 0), np.append(over(x, y, rise), fingers)) == is_success
 
 
 def test_the_mock_queues_what_comes_too_fast_and_drops_it_at_a_stop():

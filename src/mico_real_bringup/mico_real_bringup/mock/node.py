@@ -101,9 +101,9 @@ class MockDriver(Node):
                 write_atomically(Path(self._report_file), self._report().encode())
 
     def _advance(self) -> None:
-        if time.time() - self._firmware.time > 2 * SLOT:
+        if (now := time.time()) - self._firmware.time > 2 * SLOT:
             self.drain(0.0)  # velocities that came while this process was kept waiting
-        self._firmware.advance(time.time())
+        self._firmware.advance(now)
         self._webcam.deliver()
 
     def _publish_feedback(self, actions: Actions) -> None:

@@ -7,7 +7,7 @@ from mico_env import lift
 from mico_env.cell import Cell
 from mico_env.grip import Grip, judge_grip
 
-SAG = 0.01  # m by which a cube may slide down between the fingers
+SAG = 0.03  # m by which a cube may slide towards the fingertips
 
 
 def is_lifted(cell: Cell, grasp: Array, positions: Array) -> bool:
