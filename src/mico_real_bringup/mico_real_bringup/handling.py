@@ -16,7 +16,7 @@ from mico_real_bringup.supervised import HaltedError, Supervised
 
 ABOVE = 0.06  # m from which the hand comes straight down
 DROPS = np.arange(0.002, 0.05, 0.004)  # m that a cube may fall, from the gentlest on
-UNKNOWN_GRASP = 0.012  # m more, for a cube that may sit lower in the hand than assumed
+SLID = 0.012  # m more, since a cube slides towards the fingertips: better to drop it than to press it on the table
 STILL_TIMEOUT = 30.0  # s
 
 
@@ -78,9 +78,9 @@ class Handling:
 
     def set_down(self, place: Array, turn: float, grasp: Array | None) -> None:
         """Put the cube at `place` (x, y), turned by `turn`. `grasp` is the joints that picked it up, if known."""
-        spot = np.array([*place, self._cell.rest_height])
+        spot = np.array([*place, self._cell.rest_height + SLID])
         if grasp is None:
-            hand = hand_at(self._cell, spot + (0, 0, UNKNOWN_GRASP))
+            hand = hand_at(self._cell, spot)
         else:
             in_hand = cube_in_hand(self._cell, grasp)
             cube = hand_pose(grasp) @ in_hand
