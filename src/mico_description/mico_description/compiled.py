@@ -13,6 +13,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # All of fast-math but the assumption that no value is NaN or infinite: the motion limits rely on both.
 _FAST_MATH = {"contract", "reassoc", "arcp", "nsz", "afn"}
+# Inlining lets LLVM drop the atomic reference counts of the arrays that small functions pass around.
+_OPTIONS = {"cache": True, "nogil": True, "fastmath": _FAST_MATH, "error_model": "numpy", "forceinline": True}
 
 
 @cache
@@ -31,6 +33,6 @@ def compiled(function: Function) -> Function:
     default_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(function.__module__.partition(".")[0])
     try:
-        return cast(Function, numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")(function))
+        return cast(Function, numba.njit(**_OPTIONS)(function))
     finally:
         numba.config.CACHE_DIR = default_folder

@@ -1,5 +1,6 @@
 """The MuJoCo model of the hand and the cube, and a handle through which compiled code steps it."""
 
+import ctypes
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,9 +15,12 @@ from mico_env.cell import Cell
 
 TIMESTEP = 0.01  # s; at 0.02 the grasp fails
 
+_LIBRARY = str(next(Path(mujoco.__file__).parent.glob("libmujoco.*")))
 # Called by symbol, so that compiled code runs without the GIL and can be cached.
-llvmlite.binding.load_library_permanently(str(next(Path(mujoco.__file__).parent.glob("libmujoco.*"))))
+llvmlite.binding.load_library_permanently(_LIBRARY)
 mj_step = numba.types.ExternalFunction("mj_step", numba.void(numba.uintp, numba.uintp))
+# MuJoCo's profiler takes a seventh of a step this small. `set_mjcb_time(None)` would leave its default clock on.
+ctypes.c_void_p.in_dll(ctypes.CDLL(_LIBRARY), "mjcb_time").value = None
 
 
 class Contact(NamedTuple):
@@ -39,7 +43,7 @@ def _placed(pose: Array) -> str:
 def _geom(shape: int) -> str:
     x, y, z = arm.SHAPE_HALF_SIZE[shape]
     form = f'type="cylinder" size="{x} {z}"' if arm.SHAPE_IS_ROUND[shape] else f'type="box" size="{x} {y} {z}"'
-    return f'<geom {form} {_placed(arm.SHAPE_POSE[shape])} contype="1" conaffinity="0"/>'
+    return f'<geom name="shape{shape}" {form} {_placed(arm.SHAPE_POSE[shape])}/>'
 
 
 def _body(joint: int) -> str:
@@ -55,19 +59,24 @@ def _body(joint: int) -> str:
 
 def mjcf(cell: Cell) -> str:
     half = cell.object.size / 2
+    # Listing what can touch the cube spares MuJoCo its search for pairs.
+    touching = ["table", *(f"shape{shape}" for shape in range(arm.FIRST_HAND_SHAPE, arm.SHAPE_COUNT))]
     return f"""<mujoco>
       <!-- The tolerance is relative to the heavy arm: a looser one leaves the cube unsolved, and it flies off. -->
       <option timestep="{TIMESTEP}" cone="elliptic" impratio="10" tolerance="1e-10">
         <flag island="disable" energy="disable" sensor="disable" actuation="disable" limit="disable"/>
       </option>
-      <default><geom friction="1" solref="0.02 1" solimp="0.99 0.999 0.001"/></default>
+      <default>
+        <geom contype="0" conaffinity="0"/><pair friction="1 1" solref="0.02 1" solimp="0.99 0.999 0.001"/>
+      </default>
       <worldbody>
-        <geom type="plane" size="1 1 1" pos="0 0 {cell.table.height}" contype="1" conaffinity="0"/>
+        <geom name="table" type="plane" size="1 1 1" pos="0 0 {cell.table.height}"/>
         {_body(0)}
         <body><freejoint/>
-          <geom type="box" size="{half} {half} {half}" mass="{cell.object.mass}" contype="0" conaffinity="1"/>
+          <geom name="cube" type="box" size="{half} {half} {half}" mass="{cell.object.mass}"/>
         </body>
       </worldbody>
+      <contact>{"".join(f'<pair geom1="{name}" geom2="cube"/>' for name in touching)}</contact>
     </mujoco>"""
 
 

@@ -18,6 +18,7 @@ from mico_env.robox.raster import Pair, f32, paint
 
 Solid = tuple[Vector, Vector, Vector, Vector]  # centre and three half-axes
 NOISE_OFFSETS = 8191
+LONG_AXIS = np.where(SHAPE_IS_ROUND, 2, SHAPE_HALF_SIZE.argmax(axis=1))
 
 
 class Scene(NamedTuple):
@@ -53,8 +54,7 @@ def _cube(pose: Array, size: float) -> Solid:
 
 @compiled
 def _link(shape: int, pose: Array, thickness: float) -> Solid:
-    half = SHAPE_HALF_SIZE[shape]
-    longest = 2 if SHAPE_IS_ROUND[shape] else half.argmax()
+    half, longest = SHAPE_HALF_SIZE[shape], LONG_AXIS[shape]
     first, second = (longest + 1) % 3, (longest + 2) % 3
     return (
         column(pose, 3),
@@ -118,6 +118,18 @@ def _shadow_of(solid: Solid, light: Vector, table_height: float) -> Solid:
 
 
 @compiled
+def _far_to_near(depths: Array) -> Array:
+    """A stable sort by counting: for so few, it is quicker than one that branches."""
+    order = np.zeros(len(depths), np.int64)
+    for index in range(len(depths)):
+        rank = 0
+        for other in range(len(depths)):
+            rank += (depths[other] > depths[index]) | ((depths[other] == depths[index]) & (other < index))
+        order[rank] = index
+    return order
+
+
+@compiled
 def _paint_world(
     canvas: Array, backdrop: Array, pinhole: Pinhole, scene: Scene, world: Any, look: Any, blur: float
 ) -> None:
@@ -127,21 +139,22 @@ def _paint_world(
     light = (flat * math.cos(look.light_azimuth), flat * math.sin(look.light_azimuth), math.sin(look.light_elevation))
 
     pixels, behind = canvas.reshape(-1), backdrop.reshape(-1)
-    pixels.fill(1)
     if look.shadow > 0:
+        pixels.fill(1)
         for shape in range(SHAPE_COUNT + 1):
             is_link = shape < SHAPE_COUNT
             shadow = _shadow_of(_link(shape, shapes[shape], 1.0) if is_link else cube, light, scene.table[2])
             _paint_solid(canvas, pinhole, shadow, is_link and SHAPE_IS_ROUND[shape], 1 - look.shadow, 0.0, blur)
-    for index in range(len(pixels)):
-        pixels[index] *= behind[index]
+        for index in range(len(pixels)):
+            pixels[index] *= behind[index]
+    else:
+        for index in range(len(pixels)):
+            pixels[index] = behind[index]
 
     depths = np.empty(SHAPE_COUNT + 1)
     for shape in range(SHAPE_COUNT + 1):
         depths[shape] = project(pinhole, column(shapes[shape], 3) if shape < SHAPE_COUNT else cube[0])[2]
-    for _ in range(SHAPE_COUNT + 1):  # far to near
-        shape = int(depths.argmax())
-        depths[shape] = -np.inf
+    for shape in _far_to_near(depths):
         if shape == SHAPE_COUNT:
             _paint_cube(canvas, pinhole, cube, light, look, scene, blur)
         else:
