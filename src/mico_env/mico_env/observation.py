@@ -10,12 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from mico_description.compiled import compiled
 from mico_description.vectors import Array
 from mico_env.cell import OBSERVATION_SIZE, Camera
 from mico_env.settings import InputError
 
 SIZE = OBSERVATION_SIZE
 MIN_SAMPLES = 4  # along each side of an undistorted pixel
+LUMA = (0.299, 0.587, 0.114)  # ITU-R 601, as in Pillow and OpenCV
+MAX_SPAN = 256 * SIZE  # px: a band of rows is summed in 16 bits
 
 
 def bend(rays: Array, k1: float) -> Array:
@@ -51,7 +54,57 @@ def _undistortion(camera: Camera, width: int, height: int) -> Array | None:
     samples = max(math.ceil(min(width, height) * camera.crop.size / SIZE), MIN_SAMPLES)
     pixels = _crop_pixels(camera, width, height, (np.arange(SIZE * samples) + 0.5) / (SIZE * samples))
     indices = pixels.astype(np.intp) @ (1, width)
-    return np.asarray(indices.reshape(SIZE, samples, SIZE, samples).swapaxes(1, 2).reshape(SIZE, SIZE, -1))
+    return np.asarray(indices.reshape(SIZE, samples, SIZE, samples).swapaxes(1, 2).reshape(SIZE, SIZE, -1), np.uint32)
+
+
+@compiled
+def _grey_level(red: float, green: float, blue: float, count: int) -> int:
+    """Of the mean of `count` pixels, given their sums."""
+    return int((LUMA[0] * red + LUMA[1] * green + LUMA[2] * blue) / count + 0.5)
+
+
+@compiled
+def _sample_means(frame: Array, indices: Array) -> Array:
+    values, channels = frame.reshape(-1), np.uint64(frame.shape[2])
+    gap = np.uint64(channels > 1)  # between a pixel's colours
+    image = np.empty((SIZE, SIZE), np.uint8)
+    for y in range(SIZE):
+        for x in range(SIZE):
+            red = green = blue = 0
+            for index in indices[y, x]:
+                at = index * channels
+                red, green, blue = red + values[at], green + values[at + gap], blue + values[at + gap + gap]
+            image[y, x] = _grey_level(red, green, blue, indices.shape[2])
+    return image
+
+
+@compiled
+def _box_means(frame: Array, rows: Array, columns: Array) -> Array:
+    """Between those edges of a colour frame. Adding up rows first takes one vectorised pass over the bytes."""
+    lines, channels = frame.reshape(len(frame), -1), frame.shape[2]
+    image, band = np.empty((SIZE, SIZE), np.uint8), np.empty((columns[-1] - columns[0]) * channels, np.uint16)
+    for y in range(SIZE):
+        band.fill(0)
+        for row in range(rows[y], rows[y + 1]):
+            line = lines[row, columns[0] * channels :]
+            for index in range(len(band)):
+                band[index] += line[index]
+        at = 0
+        for x in range(SIZE):
+            red = green = blue = 0
+            for _ in range(columns[x + 1] - columns[x]):
+                red += band[np.uint64(at)]  # unsigned, to skip the check for a negative index
+                green += band[np.uint64(at + 1)]
+                blue += band[np.uint64(at + 2)]
+                at += channels
+            image[y, x] = _grey_level(red, green, blue, (rows[y + 1] - rows[y]) * (columns[x + 1] - columns[x]))
+    return image
+
+
+@lru_cache(maxsize=8)
+def _edges(start: float, span: float) -> Array:
+    """As in Pillow's box filter, a pixel belongs to the box that holds its centre."""
+    return (np.linspace(start, start + span, SIZE + 1) + 0.5).astype(np.int64)
 
 
 def observe(frame: NDArray[np.uint8], camera: Camera) -> NDArray[np.uint8]:
@@ -67,13 +120,19 @@ def observe(frame: NDArray[np.uint8], camera: Camera) -> NDArray[np.uint8]:
         raise InputError(f"a {width}x{height} frame is too small: its crop must be at least {SIZE} px wide")
     if min(left, top) < 0 or left + span > width or top + span > height:
         raise InputError(f"camera.crop reaches outside the {width}x{height} frame")
-    grey = Image.fromarray(frame[..., 0] if frame.shape[2:] == (1,) else frame).convert("L")
-    if camera.k1 == 0:
-        return np.array(grey.resize((SIZE, SIZE), Image.Resampling.BOX, (left, top, left + span, top + span)))
-    indices = _undistortion(camera, width, height)
-    if indices is None:
-        raise InputError(f"camera.crop reaches outside what a lens with k1 = {camera.k1:g} puts in the frame")
-    return np.asarray(np.asarray(grey).take(indices).mean(axis=-1, dtype=np.float32) + 0.5, np.uint8)
+    if span > MAX_SPAN:
+        raise InputError(f"a {width}x{height} frame is too large: its crop must be at most {MAX_SPAN} px wide")
+    frame = np.ascontiguousarray(frame).reshape(height, width, -1)
+    frame.flags.writeable = False  # on a view: one array type is one compilation
+    if camera.k1 != 0:
+        indices = _undistortion(camera, width, height)
+        if indices is None:
+            raise InputError(f"camera.crop reaches outside what a lens with k1 = {camera.k1:g} puts in the frame")
+        return _sample_means(frame, indices)
+    if frame.shape[2] > 1:  # Pillow would spend most of its time on turning the whole frame grey
+        return _box_means(frame, _edges(top, span), _edges(left, span))
+    box = (left, top, left + span, top + span)
+    return np.array(Image.fromarray(frame[..., 0]).resize((SIZE, SIZE), Image.Resampling.BOX, box))
 
 
 @lru_cache(maxsize=4)
