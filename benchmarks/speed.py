@@ -1,4 +1,4 @@
-"""Times each interface that needs no ROS, on one core.
+"""Times each interface that needs no ROS, on one core. Robox also runs on two.
 
 ./scripts/in-environment python benchmarks/speed.py
 """
@@ -8,15 +8,20 @@ import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
 
-import gymnasium
 import numpy as np
 import torch
 
 from mico_dqn_agent import Policy
 from mico_dqn_agent.replay import BYTES_PER_STEP, Replay
 from mico_env.lift_env import LiftVectorEnv
+from mico_env.observation import observe
+
+SEED = 123
+CORES = sorted(os.sched_getaffinity(0))
 
 
 def median_ms(call: Callable[[], object], repeats: int) -> float:
@@ -28,25 +33,43 @@ def median_ms(call: Callable[[], object], repeats: int) -> float:
     return statistics.median(times[1:])
 
 
-def robox_rate(policy: Policy, worlds: int, steps: int) -> float:
-    """Steps a second on the policy's actions, with images and resets. The policy's own time is left out."""
-    env = gymnasium.make_vec("Mico/Lift-v0", num_envs=worlds)
-    assert isinstance(env, LiftVectorEnv)
-    memories, spent = [policy.new_memory() for _ in range(worlds)], 0.0
-    env.reset(seed=0), env.step(np.zeros(worlds, int)), env.robox.wait(0, 0.1)  # load the compiled code
-    observation, _ = env.reset(seed=123)
+def play(policy: Policy, env: LiftVectorEnv, steps: int) -> Iterator[np.ndarray]:
+    """Steps the environment with the policy from a fixed seed, and yields the actions taken."""
+    memories = [policy.new_memory() for _ in range(env.num_envs)]
+    observation, _ = env.reset(seed=SEED)
     for _ in range(steps):
         joints, closed = observation["joints"], observation["gripper_closed"][:, 0] > 0
         q_values, _ = policy.evaluate(observation["image"][..., 0], joints, closed)
-        chosen = [
-            memory.choose(*state) for memory, *state in zip(memories, q_values, joints, closed.tolist(), strict=True)
-        ]
-        started = time.perf_counter()
-        observation, _, succeeded, timed_out, _ = env.step(np.array(chosen))
-        spent += time.perf_counter() - started
+        states = zip(memories, q_values, joints, closed.tolist(), strict=True)
+        chosen = np.array([memory.choose(*state) for memory, *state in states])
+        observation, _, succeeded, timed_out, _ = env.step(chosen)
         for world in np.flatnonzero(succeeded | timed_out):
             memories[world] = policy.new_memory()
-    return worlds * steps / spent
+        yield chosen
+
+
+@contextmanager
+def on_cores(count: int) -> Iterator[None]:
+    """Holds this thread, and those that it starts, to the first `count` cores."""
+    before = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, CORES[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, before)
+
+
+def robox_rate(actions: list[np.ndarray], cores: int) -> float:
+    """Steps a second on actions from `play`, with images and resets: the median of three passes."""
+    with on_cores(cores):
+        env = LiftVectorEnv(len(actions[0]), threads=cores)
+
+        def repeat() -> None:
+            env.reset(seed=SEED)
+            for chosen in actions:
+                env.step(chosen)
+
+        return 1000 * env.num_envs * len(actions) / median_ms(repeat, 3)
 
 
 def replay_ms(size: int) -> float:
@@ -59,16 +82,21 @@ def replay_ms(size: int) -> float:
 
 
 def main() -> None:
-    os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+    os.sched_setaffinity(0, CORES[:1])
     torch.set_num_threads(1)
     policy, rng = Policy.load(), np.random.default_rng(0)
     for worlds, steps in ((1, 3000), (64, 1000), (512, 300)):
-        print(f"Robox, {worlds} worlds: {robox_rate(policy, worlds, steps):,.0f} steps/s")
+        actions = list(play(policy, LiftVectorEnv(worlds), steps))
+        for cores in (1, 2) if worlds > 1 else (1,):
+            print(f"Robox, {worlds} worlds, {cores} cores: {robox_rate(actions, cores):,.0f} steps/s")
     for width, height in ((640, 480), (1920, 1080)):
         frame, joints = rng.integers(0, 256, (height, width, 3), np.uint8), np.radians(policy.cell.start.joints_deg)
         print(
             f"Policy.act, {width}x{height}: {median_ms(lambda f=frame, q=joints: policy.act(f, q, False), 300):.2f} ms"
         )
+        for name, k1 in (("no distortion", 0.0), ("a barrel lens", -0.1)):
+            spent = median_ms(partial(observe, frame, policy.cell.camera.model_copy(update={"k1": k1})), 300)
+            print(f"observe, {width}x{height}, {name}: {spent:.2f} ms")
     for size in (65_536, 655_360):
         print(f"Replay of {size:,} steps at {BYTES_PER_STEP} bytes: {replay_ms(size):.2f} ms a round")
     for words in ("--help", "eval --episodes 1", "eval --episodes 200"):
