@@ -1,12 +1,10 @@
-"""Our learner and Stable-Baselines3's DQN, set to do the same amount of learning.
+"""Our learner and Stable-Baselines3's DQN, on the same environment and network.
 
-Both step the same 64 Robox worlds through the same vector environment, act with the same `QNetwork`, and follow
-every 8 steps of each world with 4 updates on 128 samples, in which every layer is trained. Both use 1-step targets
-without Double, a target network averaged once a round, and the same epsilon and replay size. Neither has the oracle.
-
-What differs is the design under test. The peer trains the whole network by the TD loss with Adam, so it also runs
-the convolutions on each next image, and it steps and learns in turn. Ours trains the eye on true positions and the
-head on the eye's stored output, with Muon, on a thread each beside the simulator.
+Both step 64 Robox worlds through the same vector environment, act with the same `QNetwork`, keep as many steps, and
+average the target network once a round of 512 steps. The peer takes its batch and its number of updates from the
+recipe's Q-learning updates. It trains the whole network by the TD loss, so each sample passes the convolutions
+twice forward and once back. Ours trains the head on the eye's stored output, and the eye apart, on true positions.
+So "the same batch and updates" has two readings, and `RECIPES` has one for each.
 """
 
 import time
@@ -32,25 +30,24 @@ from mico_env.cell import Cell
 from mico_env.lift_env import LiftVectorEnv
 from mico_env.observation import SIZE
 
-BATCH, UPDATES, EPSILON = 128, 4, 0.1
-RECIPE = Recipe(
-    worlds=64,
-    round_steps=8,
-    eye_batch=BATCH,
-    head_batch=BATCH,
-    eye_updates=UPDATES,
-    head_updates=UPDATES,
-    epsilon_start=EPSILON,
-    epsilon_end=EPSILON,
-    n_step=1,
-    double=False,
-    oracle_steps=0,
-    teacher_weight=0,
-    look_steps=0,
-    knock_rate=0,
-)
-ROUND = RECIPE.worlds * RECIPE.round_steps
-WARM_UP_ROUNDS = 5
+RECIPES = {
+    # The default as it is, with its oracle and its updates of the eye. Those see a third of the peer's images.
+    "equal Q-learning updates": Recipe(),
+    # Every layer gets 4 updates of 128 samples a round on both sides, and ours drops what the peer lacks.
+    "equal updates of every layer": Recipe(
+        eye_batch=128,
+        head_batch=128,
+        eye_updates=4,
+        head_updates=4,
+        n_step=1,
+        double=False,
+        oracle_steps=0,
+        teacher_weight=0,
+        look_steps=0,
+        knock_rate=0,
+    ),
+}
+WARM_UP_ROUNDS = 2
 
 
 class PeerEnv(VecEnv):
@@ -58,12 +55,12 @@ class PeerEnv(VecEnv):
 
     render_mode = None
 
-    def __init__(self) -> None:
-        self._env, self._body = LiftVectorEnv(RECIPE.worlds), body.Body(Cell())
+    def __init__(self, worlds: int) -> None:
+        self._env, self._body = LiftVectorEnv(worlds), body.Body(Cell())
         seen = spaces.Dict(
             image=spaces.Box(0, 255, (SIZE, SIZE), np.uint8), features=spaces.Box(-np.inf, np.inf, (body.SIZE,))
         )
-        super().__init__(RECIPE.worlds, seen, self._env.single_action_space)
+        super().__init__(worlds, seen, self._env.single_action_space)
 
     def _seen(self, observation):
         features = self._body.features(observation["joints"], observation["gripper_closed"][:, 0] > 0)
@@ -81,7 +78,7 @@ class PeerEnv(VecEnv):
         return self._seen(observation), rewards, succeeded | timed_out, infos
 
     def get_attr(self, name, indices=None):
-        return [getattr(self, name)] * RECIPE.worlds
+        return [getattr(self, name)] * self.num_envs
 
     def _unused(self, *_, **__):
         raise NotImplementedError
@@ -90,9 +87,9 @@ class PeerEnv(VecEnv):
 
 
 class PeerNetwork(BaseFeaturesExtractor):
-    def __init__(self, space: spaces.Dict) -> None:
+    def __init__(self, space: spaces.Dict, recipe: Recipe) -> None:
         super().__init__(space, actions.COUNT)
-        self.network = QNetwork(RECIPE)
+        self.network = QNetwork(recipe)
 
     def forward(self, seen):
         return self.network(seen["image"], seen["features"])[0]
@@ -105,42 +102,50 @@ class PeerPolicy(DQNPolicy):
         return network
 
 
-def _rate(train: Callable[[int], object], rounds: int) -> float:
+def _round(recipe: Recipe) -> int:
+    return recipe.worlds * recipe.round_steps
+
+
+def _rate(train: Callable[[int], object], recipe: Recipe, rounds: int) -> float:
     train(WARM_UP_ROUNDS)
     started = time.perf_counter()
     train(rounds)
-    return rounds * ROUND / (time.perf_counter() - started)
+    return rounds * _round(recipe) / (time.perf_counter() - started)
 
 
-def our_rate(rounds: int) -> float:
-    trainer = Trainer(Run(Path("never-saved"), RECIPE, Cell(), 0), torch.device("cpu"))
-    rate = _rate(lambda count: [trainer.round() for _ in range(count)], rounds)
-    assert trainer.steps == (WARM_UP_ROUNDS + rounds) * ROUND
+def our_rate(recipe: Recipe, rounds: int) -> float:
+    trainer = Trainer(Run(Path("never-saved"), recipe, Cell(), 0), torch.device("cpu"))
+    rate = _rate(lambda count: [trainer.round() for _ in range(count)], recipe, rounds)
+    assert trainer.steps == (WARM_UP_ROUNDS + rounds) * _round(recipe)
     return rate
 
 
-def peer_rate(rounds: int, threads: int) -> float:
+def peer_rate(recipe: Recipe, rounds: int, threads: int) -> float:
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)  # as on our learner's threads
     model = DQN(
         PeerPolicy,
-        PeerEnv(),
-        buffer_size=RECIPE.replay_size,
+        PeerEnv(recipe.worlds),
+        buffer_size=recipe.replay_size,
         learning_starts=0,
-        batch_size=BATCH,
-        tau=RECIPE.averaging,
-        gamma=RECIPE.discount,
-        train_freq=RECIPE.round_steps,
-        gradient_steps=UPDATES,
-        target_update_interval=ROUND,
-        exploration_initial_eps=EPSILON,
-        exploration_final_eps=EPSILON,
-        policy_kwargs={"features_extractor_class": PeerNetwork, "normalize_images": False},
+        batch_size=recipe.head_batch,
+        tau=recipe.averaging,
+        gamma=recipe.discount,
+        train_freq=recipe.round_steps,
+        gradient_steps=recipe.head_updates,
+        target_update_interval=_round(recipe),
+        exploration_initial_eps=0,  # exploring would let the peer skip the network, which ours never does
+        exploration_final_eps=0,
+        policy_kwargs={
+            "features_extractor_class": PeerNetwork,
+            "features_extractor_kwargs": {"recipe": recipe},
+            "normalize_images": False,
+        },
         seed=0,
         device="cpu",
     )
     model.set_logger(Logger(None, []))
-    rate = _rate(lambda count: model.learn(count * ROUND, reset_num_timesteps=False), rounds)
-    assert model._n_updates == (WARM_UP_ROUNDS + rounds) * UPDATES
+    rate = _rate(lambda count: model.learn(count * _round(recipe), reset_num_timesteps=False), recipe, rounds)
+    assert model._n_updates == (WARM_UP_ROUNDS + rounds) * recipe.head_updates
     assert all(weights.grad is not None for weights in model.q_net.parameters() if weights.ndim == 4)
     return rate

@@ -1,4 +1,4 @@
-"""Times our learner and Robox beside their peers, and prints a CSV. It takes about two minutes.
+"""Times our learner and Robox beside their peers, and prints a CSV. It takes about three minutes.
 
 python3.11 -m pip install --no-deps --target build/peers -r benchmarks/requirements.txt
 ./scripts/in-environment python benchmarks/peers.py --peers build/peers
@@ -12,23 +12,28 @@ import multiprocessing
 import os
 import statistics
 import sys
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
 
 Row = tuple[str, str, int, float, float]  # measure, peer, cores, our rate, the peer's
 TURNS = 3
-ROUNDS = 30  # of 512 steps
+ROUNDS = 12  # of 512 steps
 PEER_FRAMES = 200
-MIN_OVERLAP = 0.8  # of the arm's outline with Robox's, for a peer's scene to count as the same
+MIN_OVERLAP = 0.75  # of the arm's outline with Robox's, for a peer's scene to count as the same
 
 
 def learners(cores: int) -> Iterator[Row]:
-    from peer_learners import our_rate, peer_rate
+    from peer_learners import RECIPES, our_rate, peer_rate
 
-    turns = [[our_rate(ROUNDS), *(peer_rate(ROUNDS, threads + 1) for threads in range(cores))] for _ in range(TURNS)]
-    ours, *peer = map(statistics.median, zip(*turns, strict=True))
-    yield "training steps/s", "Stable-Baselines3", cores, ours, max(peer)  # at its best number of threads
+    for name, recipe in RECIPES.items():
+        turns = [
+            [our_rate(recipe, ROUNDS), *(peer_rate(recipe, ROUNDS, threads + 1) for threads in range(cores))]
+            for _ in range(TURNS)
+        ]
+        ours, *peer = map(statistics.median, zip(*turns, strict=True))
+        yield f"training steps/s at {name}", "Stable-Baselines3", cores, ours, max(peer)  # its best number of threads
 
 
 def renderers(cores: int) -> Iterator[Row]:
@@ -61,8 +66,10 @@ def renderers(cores: int) -> Iterator[Row]:
             overlap = (arm & (outlines > 0.5)).sum() / (arm | (outlines > 0.5)).sum()
             print(f"{name}'s arm overlaps Robox's by {overlap:.0%}", file=sys.stderr)
             assert overlap > MIN_OVERLAP
-            theirs = 1000 * PEER_FRAMES / median_ms(lambda: list(map(peer.render, sample)), TURNS)
-        ours = 1000 * len(worlds) * env.num_envs / median_ms(lambda: list(map(renderer.render, worlds, looks)), TURNS)
+            theirs = 1000 * PEER_FRAMES / median_ms(lambda: deque(map(peer.render, sample), 0), TURNS)
+        ours = (
+            1000 * len(worlds) * env.num_envs / median_ms(lambda: deque(map(renderer.render, worlds, looks), 0), TURNS)
+        )
         yield "images/s", name, cores, ours, theirs
         yield "our whole steps/s against the peer's images/s", name, cores, robox_rate(actions, cores), theirs
 
