@@ -3,12 +3,14 @@
 import math
 import time
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 
 import torch
 
+from mico_dqn_agent.cluster import connected
 from mico_dqn_agent.metrics import Metrics
+from mico_dqn_agent.remote_actors import ClusterTrainer
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.trainer import Trainer
 from mico_env.settings import InputError
@@ -73,11 +75,21 @@ def pick_device(name: str) -> torch.device:
 
 @contextmanager
 def training(
-    run: Run, resume: bool, budget: Budget, device: str = "auto", use_robox: bool = True
+    run: Run,
+    resume: bool,
+    budget: Budget,
+    device: str = "auto",
+    use_robox: bool = True,
+    actors: int = 0,
+    ray_address: str | None = None,
 ) -> Iterator[Training]:
-    """Call `advance` until `finished`, or stop sooner. Leaving without an error saves a checkpoint."""
-    with run.claim(resume):
-        trainer = Trainer(run, pick_device(device), use_robox)
+    """Call `advance` until `finished`, or stop sooner. Leaving without an error saves a checkpoint.
+
+    With `actors`, Robox runs in that many processes of Ray's: on this machine, or on the cluster at `ray_address`.
+    """
+    chosen = pick_device(device)
+    with run.claim(resume), connected(ray_address, actors) if actors else nullcontext():
+        trainer = ClusterTrainer(run, chosen, actors) if actors else Trainer(run, chosen, use_robox)
         if resume:
             trainer.restore()
         else:

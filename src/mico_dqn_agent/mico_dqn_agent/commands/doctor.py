@@ -21,6 +21,7 @@ CHECKS = (
     ("calibrate", "import cv2, mico_real_bringup", IN_CHECKOUT),
     ("run --backend robox", "import rclpy, cv_bridge, mico_interfaces.action, mico_sim_bringup", IN_CHECKOUT),
     ("run --backend gazebo", "import rclpy, mico_sim_bringup, gz.sim, gz.transport", IN_CHECKOUT),
+    ("sweep, train --actors", "import ray; print(f'Ray {ray.__version__}')", "pip install '.[ray]' in a checkout"),
     (
         "ros2 launch",
         "import launch_ros; from ament_index_python import get_package_prefix as find\n"
@@ -42,6 +43,6 @@ def execute(_: argparse.Namespace) -> int:
         result = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=False)
         cause = (result.stderr.strip().splitlines() or ["crashed"])[-1]
         details = f"{cause}; {remedy}" if result.returncode else result.stdout.strip()
-        print(f"{'missing' if result.returncode else 'ok':8}{purpose:22}{details}".rstrip())
+        print(f"{'missing' if result.returncode else 'ok':8}{purpose:23}{details}".rstrip())
         codes.append(result.returncode)
     return 1 if codes[0] else 0
