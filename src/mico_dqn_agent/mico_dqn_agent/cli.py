@@ -12,7 +12,7 @@ import time
 from collections.abc import Sequence
 from typing import NoReturn
 
-BUILT_IN = {name: f"mico_dqn_agent.commands.{name}" for name in ("train", "eval", "doctor")}
+BUILT_IN = {name: f"mico_dqn_agent.commands.{name}" for name in ("train", "sweep", "eval", "doctor")}
 INTERRUPTED = 130
 
 

@@ -1,0 +1,132 @@
+"""Actors and sweeps on real Ray, on loopback."""
+
+import csv
+import ipaddress
+import json
+import os
+import runpy
+import signal
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+
+import psutil
+import pytest
+import torch
+from conftest import MICO, ROOT, TINY, assert_refused
+
+from mico_dqn_agent.replay import RUNNING
+from mico_dqn_agent.run import Run
+from mico_dqn_agent.trainer import Trainer
+from mico_env import actions
+
+HELPERS = runpy.run_path(str(ROOT / "benchmarks" / "two_nodes.py"))
+two_nodes, actors_under = HELPERS["two_nodes"], HELPERS["actors_under"]
+PATIENCE = 180  # s
+
+
+def wait_for(condition, process):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert process.poll() is None and time.monotonic() < deadline
+        time.sleep(0.1)
+    return result
+
+
+def logged_rows(folder):
+    return (folder / "metrics.csv").read_text().count("\n") - 1 if (folder / "metrics.csv").exists() else 0
+
+
+def assert_rows_follow_from_their_actions(folder):
+    """Where the replay says that an episode goes on, no joint but the action's has moved."""
+    trainer = Trainer(Run.open(folder), torch.device("cpu"))
+    trainer.restore()
+    replay = trainer.robox.replay
+    rows = replay.get_rows(replay.oldest, replay.written)
+    moved, goes_on = rows["inputs"][..., :6].diff(dim=0) != 0, rows["status"][:-1] == RUNNING
+    asked = torch.from_numpy(actions.INCREMENTS != 0)[rows["action"][1:].long()]
+    assert 0.9 < goes_on.float().mean() < 1
+    assert moved[goes_on].any() and not (moved & ~asked)[goes_on].any()
+
+
+def test_local_actors_stay_on_loopback_and_a_killed_one_loses_nothing(mico, tmp_path):
+    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:  # a socket's path must be short
+        environment = {**os.environ, "RAY_TMPDIR": scratch, "RAY_ADDRESS": "not an address"}
+        command = [*MICO, "train", "--out", tmp_path, "--seconds", "600", "--actors", "2", *TINY]
+        process = psutil.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        try:
+            wait_for(lambda: logged_rows(tmp_path) and len(actors_under(process)) == 2, process)
+            family = [process, *process.children(recursive=True)]
+            ends = [end for member in family for link in member.net_connections() for end in (link.laddr, link.raddr)]
+            assert ends and all(ipaddress.ip_address(end.ip.removeprefix("::ffff:")).is_loopback for end in ends if end)
+            assert not any("dashboard.py" in " ".join(member.cmdline()) for member in family)  # it asks the clouds
+            first = actors_under(process)
+            for actor in first:
+                actor.kill()
+            wait_for(lambda: len(set(actors_under(process)) - set(first)) == 2, process)
+            before = logged_rows(tmp_path)
+            wait_for(lambda: logged_rows(tmp_path) > before + 1, process)
+            process.send_signal(signal.SIGTERM)
+            output, errors = process.communicate(timeout=PATIENCE)
+        finally:
+            if process.poll() is None:
+                process.kill()
+    assert process.returncode == 130 and output.count("restarts: 1") == errors.count("is lost") == 2
+    assert_rows_follow_from_their_actions(tmp_path)
+    assert mico("train", "--out", tmp_path, "--resume", "--seconds", 0.01).returncode == 0  # one round, without Ray
+    assert_rows_follow_from_their_actions(tmp_path)
+
+
+def test_a_sweep_over_two_nodes_survives_a_bad_run_and_resumes(mico, tmp_path):
+    out, greedy = tmp_path / "sweep", tmp_path / "greedy.yaml"
+    greedy.write_text("replay_size: 9000000000")
+    small = ["--out", str(out), "--steps", "300", "--episodes", "2", "--worlds", "8", "--eye-batch", "16"]
+    with two_nodes(cpus=1) as nodes:
+        command = [*MICO, "sweep", *small, "--recipes", "no-td", greedy, "--seeds", "3", "--ray-address", nodes.address]
+        result = subprocess.run(command, env=nodes.environment, capture_output=True, text=True, timeout=PATIENCE)
+    assert_refused(result, "greedy-3 failed", "GB")
+    assert sorted(path.name for path in out.iterdir()) == ["no-td-3", "sweep.csv"]
+    run, table = Run.open(out / "no-td-3"), (out / "sweep.csv").read_text()
+    assert (run.seed, run.recipe.td_weight, run.recipe.worlds) == (3, 0, 8)
+    (row,), score = csv.DictReader(table.splitlines()), mico("eval", run.folder, "--episodes", 2, "--json")
+    assert row["steps"] == "320"
+    assert float(row["value_correlation"]) == pytest.approx(json.loads(score.stdout)["value_correlation"], abs=0.01)
+
+    again = ["sweep", *small, "--recipes", "no-td", "--seeds", "3"]
+    assert_refused(mico(*again), "already exists")
+    assert_refused(mico(*again, "--resume", "--n-step", 1), "another recipe")
+    (out / "sweep.csv").unlink()
+    assert mico(*again, "--resume").returncode == 0 and (out / "sweep.csv").read_text() == table
+
+
+def test_an_address_where_nothing_listens(tmp_path):
+    with socket.socket() as reserved:
+        reserved.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{reserved.getsockname()[1]}"
+        command = [*MICO, "train", "--out", tmp_path, "--actors", "1", "--ray-address", address]
+        assert_refused(
+            subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE), "cannot join", address
+        )
+    assert not list(tmp_path.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("words", "fragment"),
+    [
+        ("train --actors 0", "--actors"),
+        ("train --actors 1", "needs Ray"),
+        ("train --ray-address 127.0.0.1:6379", "needs --actors"),
+        ("train --actors 1 --ray-address auto", "HOST:PORT"),
+        ("sweep --ray-address 127.0.0.1:99999", "HOST:PORT"),
+        ("sweep", "needs Ray"),
+        ("sweep --seeds 1 1", "default-1"),
+        ("sweep --recipes default defualt", "no recipe"),
+        ("sweep --discount 2", "discount"),
+    ],
+)
+def test_bad_arguments(mico, tmp_path, monkeypatch, words, fragment):
+    monkeypatch.setitem(sys.modules, "ray", None)  # as without the extra
+    assert_refused(mico(*words.split(), "--out", tmp_path), fragment)
+    assert not list(tmp_path.iterdir())
