@@ -44,6 +44,17 @@ def last_line(error: BaseException) -> str:
     return (str(error).strip().splitlines() or [type(error).__name__])[-1]
 
 
+@contextmanager
+def _muted() -> Iterator[None]:
+    """Ray's C++ side writes a line to standard error for each failed attempt to connect."""
+    with open(os.dup(2), "w") as original, open(os.devnull, "w") as nowhere:
+        os.dup2(nowhere.fileno(), 2)
+        try:
+            yield
+        finally:
+            os.dup2(original.fileno(), 2)
+
+
 def _start(ray: Any, address: str | None, local_cpus: int) -> None:
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address is None:
@@ -52,7 +63,8 @@ def _start(ray: Any, address: str | None, local_cpus: int) -> None:
     else:
         host, _, port = address.rpartition(":")
         socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()  # Ray would keep trying
-        ray.init(address, **quiet)
+        with _muted():
+            ray.init(address, **quiet)
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import dataclasses
 import logging
 import time
 from collections import deque
+from concurrent.futures import FIRST_COMPLETED, Future, wait
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -66,6 +67,7 @@ class Post:
 
     number: int
     handle: Any = None
+    promised: Any = None  # Ray keeps a fragment only while its reference lives
     node: str = "none"
     steps: int = 0
     seconds: float = 0.0  # spent playing, not waiting for the learner
@@ -106,7 +108,7 @@ class ClusterTrainer(Trainer):
         self._actor = self._relay = _Relay(self._actor.env, self.robox)
         self._remote = self._ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(RoboxActor)
         self.posts = [Post(number) for number in range(actors)]
-        self._playing: dict[Any, Post] = {}  # by the fragment to come, oldest first
+        self._playing: dict[Future[Fragment], Post] = {}  # oldest first
         self._fed_at = time.monotonic()
 
     def _send(self, post: Post) -> None:
@@ -115,12 +117,14 @@ class ClusterTrainer(Trainer):
             seed = np.random.SeedSequence(self.run.seed, spawn_key=key).generate_state(1, np.uint64).item()
             post.handle = self._remote.remote(dataclasses.replace(self.run, seed=seed))
         weights = {name: tensor.cpu().numpy() for name, tensor in self.dqn.target.state_dict().items()}
-        self._playing[post.handle.play.remote(weights, self.steps)] = post
+        # A future fetches its fragment meanwhile. `ray.wait` would favour the actors on the learner's own node.
+        post.promised = post.handle.play.remote(weights, self.steps)
+        self._playing[post.promised.future()] = post
 
-    def _receive(self, ready: Any) -> None:
+    def _receive(self, ready: Future[Fragment]) -> None:
         post = self._playing.pop(ready)
         try:
-            fragment: Fragment = self._ray.get(ready)
+            fragment = ready.result()
         except self._ray.exceptions.RayError as error:
             post.failures += 1
             if post.failures == MAX_FAILURES:
@@ -141,9 +145,8 @@ class ClusterTrainer(Trainer):
             if post.handle is None:  # not before now: a resumed run's weights come after the constructor
                 self._send(post)
         while len(self._relay.waiting) < self.run.recipe.round_steps:
-            ready, _ = self._ray.wait(list(self._playing), timeout=POLL_SECONDS)
-            if ready:
-                self._receive(ready[0])
+            if done := wait(self._playing, POLL_SECONDS, FIRST_COMPLETED).done:
+                self._receive(next(future for future in self._playing if future in done))
             elif time.monotonic() - self._fed_at > STALL_SECONDS:
                 self.save()
                 raise InputError(f"no actor has delivered for {STALL_SECONDS} s: are the cluster's CPUs taken?")
