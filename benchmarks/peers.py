@@ -89,6 +89,7 @@ def main() -> None:
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow("measure peer cores ours theirs ratio".split())
     with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        # PyBullet comes last: beside Numba, it can abort while its process exits.
         for job in ((learners, 2), (learners, 1), (renderers, 1)):
             for *names, ours, theirs in pool.submit(measure, *job).result():
                 table.writerow([*names, round(ours), round(theirs), round(ours / theirs, 2)])

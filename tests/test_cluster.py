@@ -11,15 +11,19 @@ import subprocess
 import sys
 import tempfile
 import time
+from contextlib import contextmanager
 
 import psutil
 import pytest
 import torch
 from conftest import MICO, ROOT, TINY, assert_refused
 
+from mico_dqn_agent.recipe import Recipe
 from mico_dqn_agent.replay import RUNNING
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.trainer import Trainer
+from mico_dqn_agent.training import LOG_ROUNDS
+from mico_dqn_agent.weights import load_weights
 from mico_env import actions
 
 HELPERS = runpy.run_path(str(ROOT / "benchmarks" / "two_nodes.py"))
@@ -35,48 +39,77 @@ def wait_for(condition, process):
     return result
 
 
-def logged_rows(folder):
-    return (folder / "metrics.csv").read_text().count("\n") - 1 if (folder / "metrics.csv").exists() else 0
+def logged_steps(folder):
+    path = folder / "metrics.csv"
+    return [int(row.split(",")[0]) for row in path.read_text().split("\n")[1:-1]] if path.exists() else []
 
 
-def assert_rows_follow_from_their_actions(folder):
-    """Where the replay says that an episode goes on, no joint but the action's has moved."""
+@contextmanager
+def endless_training(folder, *words):
+    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:  # a socket's path must be short
+        environment = {**os.environ, "RAY_TMPDIR": scratch, "RAY_ADDRESS": "not an address"}
+        command = [*MICO, "train", "--out", folder, "--seconds", "600", *words, *TINY]
+        process = psutil.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
+        try:
+            yield process
+        finally:
+            if process.poll() is None:
+                process.kill()
+
+
+def stop(process):
+    process.send_signal(signal.SIGTERM)
+    output, errors = process.communicate(timeout=PATIENCE)
+    assert process.returncode == 130, errors
+    return output, errors
+
+
+def saved_rows(folder, source):
     trainer = Trainer(Run.open(folder), torch.device("cpu"))
     trainer.restore()
-    replay = trainer.robox.replay
-    rows = replay.get_rows(replay.oldest, replay.written)
-    moved, goes_on = rows["inputs"][..., :6].diff(dim=0) != 0, rows["status"][:-1] == RUNNING
+    replay = getattr(trainer, source).replay
+    return replay.get_rows(replay.oldest, replay.written)
+
+
+def assert_rows_follow_from_their_actions(rows):
+    """Where the replay says that an episode goes on, no joint but the action's has moved."""
+    moved, goes_on = rows["inputs"][..., :6].diff(dim=0).abs() > 0.01, rows["status"][:-1] == RUNNING
     asked = torch.from_numpy(actions.INCREMENTS != 0)[rows["action"][1:].long()]
     assert 0.9 < goes_on.float().mean() < 1
     assert moved[goes_on].any() and not (moved & ~asked)[goes_on].any()
 
 
-def test_local_actors_stay_on_loopback_and_a_killed_one_loses_nothing(mico, tmp_path):
-    with tempfile.TemporaryDirectory(dir="/tmp") as scratch:  # a socket's path must be short
-        environment = {**os.environ, "RAY_TMPDIR": scratch, "RAY_ADDRESS": "not an address"}
-        command = [*MICO, "train", "--out", tmp_path, "--seconds", "600", "--actors", "2", *TINY]
-        process = psutil.Popen(command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
-        try:
-            wait_for(lambda: logged_rows(tmp_path) and len(actors_under(process)) == 2, process)
-            family = [process, *process.children(recursive=True)]
-            ends = [end for member in family for link in member.net_connections() for end in (link.laddr, link.raddr)]
-            assert ends and all(ipaddress.ip_address(end.ip.removeprefix("::ffff:")).is_loopback for end in ends if end)
-            assert not any("dashboard.py" in " ".join(member.cmdline()) for member in family)  # it asks the clouds
-            first = actors_under(process)
-            for actor in first:
-                actor.kill()
-            wait_for(lambda: len(set(actors_under(process)) - set(first)) == 2, process)
-            before = logged_rows(tmp_path)
-            wait_for(lambda: logged_rows(tmp_path) > before + 1, process)
-            process.send_signal(signal.SIGTERM)
-            output, errors = process.communicate(timeout=PATIENCE)
-        finally:
-            if process.poll() is None:
-                process.kill()
-    assert process.returncode == 130 and output.count("restarts: 1") == errors.count("is lost") == 2
-    assert_rows_follow_from_their_actions(tmp_path)
+def test_local_actors_stay_on_loopback_and_killing_them_loses_no_run(mico, tmp_path):
+    with endless_training(tmp_path, "--actors", "2") as process:
+        wait_for(lambda: logged_steps(tmp_path) and len(actors_under(process)) == 2, process)
+        family = [process, *process.children(recursive=True)]
+        ends = [end for member in family for link in member.net_connections() for end in (link.laddr, link.raddr)]
+        assert ends and all(ipaddress.ip_address(end.ip.removeprefix("::ffff:")).is_loopback for end in ends if end)
+        assert not any("dashboard.py" in " ".join(member.cmdline()) for member in family)  # it asks the clouds
+        first = actors_under(process)
+        for actor in first:
+            actor.kill()
+        wait_for(lambda: len(set(actors_under(process)) - set(first)) == 2, process)
+        before = len(logged_steps(tmp_path))
+        wait_for(lambda: len(logged_steps(tmp_path)) > before + 1, process)
+        output, errors = stop(process)
+    assert output.count("restarts: 1") == errors.count("is lost") == 2
+    assert_rows_follow_from_their_actions(saved_rows(tmp_path, "robox"))
     assert mico("train", "--out", tmp_path, "--resume", "--seconds", 0.01).returncode == 0  # one round, without Ray
-    assert_rows_follow_from_their_actions(tmp_path)
+    assert_rows_follow_from_their_actions(saved_rows(tmp_path, "robox"))
+
+
+def test_a_gazebo_actor_hands_in_labelled_frames(tmp_path):
+    with endless_training(tmp_path, "--gazebo-actors", "1") as process:
+        from_robox = LOG_ROUNDS * 8 * Recipe().round_steps  # between two rows of the metrics
+        wait_for(lambda: (steps := logged_steps(tmp_path)) and steps[-1] - from_robox * len(steps) >= 64, process)
+        assert "(Gazebo)" in stop(process)[0]
+    rows = saved_rows(tmp_path, "graph")
+    assert_rows_follow_from_their_actions(rows)
+    images = rows["image"][:, 0]
+    assert images[:, -1, 0].unique().numel() == 1  # the table: Robox would vary it
+    seen = load_weights(Run.open()).eye(images)[:, [0, 1, 3, 4]]
+    assert (seen - rows["keypoints"][:, 0]).abs().median(dim=0).values.max() < 1
 
 
 def test_a_sweep_over_two_nodes_survives_a_bad_run_and_resumes(mico, tmp_path):

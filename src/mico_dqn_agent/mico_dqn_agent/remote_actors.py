@@ -1,10 +1,12 @@
-"""Robox actors on Ray, which feed one learner.
+"""Robox and Gazebo actors on Ray, which feed one learner.
 
 An actor plays a fragment of its own worlds' episodes with the weights that it was last sent. The learner takes
 whichever fragment is ready, at the recipe's ratio of updates to steps, and never waits for a particular actor.
+Gazebo is slow, so its fragments go to the graph's replay whenever they come, and the learner never waits for them.
 """
 
 import dataclasses
+import importlib.metadata
 import logging
 import time
 from collections import deque
@@ -61,11 +63,27 @@ class RoboxActor(Trainer):
         return Fragment(rows, list(self.robox.recent), time.perf_counter() - started, node)
 
 
+def _gazebo() -> importlib.metadata.EntryPoint:
+    """A `LiftVectorEnv` of one world. A package above this one supplies it, because it needs ROS and Gazebo."""
+    for point in importlib.metadata.entry_points(group="mico.simulators", name="gazebo"):
+        return point
+    raise InputError("--gazebo-actors needs Gazebo: run ./mico from a checkout")
+
+
+class GazeboActor(RoboxActor):
+    def __init__(self, run: Run) -> None:
+        super().__init__(dataclasses.replace(run, recipe=run.recipe.model_copy(update={"worlds": 1})))
+        self._actor.env = _gazebo().load()(run.cell)
+        self._actor.env.reset(seed=run.seed)
+        self.robox.cut_episodes()
+
+
 @dataclass
 class Post:
     """The place of one actor, and of those that replace it."""
 
     number: int
+    in_gazebo: bool
     handle: Any = None
     promised: Any = None  # Ray keeps a fragment only while its reference lives
     node: str = "none"
@@ -75,11 +93,18 @@ class Post:
     failures: int = 0
 
     def __str__(self) -> str:
-        rate = self.steps / self.seconds if self.steps else 0
+        rate, simulator = self.steps / self.seconds if self.steps else 0, "Gazebo" if self.in_gazebo else "Robox"
         return (
-            f"Actor {self.number} on node {self.node}: {self.steps:,} steps, "
+            f"Actor {self.number} ({simulator}) on node {self.node}: {self.steps:,} steps, "
             f"{rate:,.0f} steps/s while playing, restarts: {self.restarts}"
         )
+
+
+def _store(experience: Experience, fragment: Fragment, row: int) -> None:
+    if row == 0:
+        experience.cut_episodes()
+        experience.recent.extend(fragment.episodes)
+    experience.replay.add(**{name: torch.tensor(column[row]) for name, column in fragment.rows.items()})
 
 
 class _Relay(Actor):
@@ -90,24 +115,24 @@ class _Relay(Actor):
         self.waiting: deque[tuple[Fragment, int]] = deque()
 
     def step(self, steps: int, rng: np.random.Generator) -> None:
-        fragment, row = self.waiting.popleft()
-        if row == 0:
-            self._experience.cut_episodes()
-            self._experience.recent.extend(fragment.episodes)
-        self._experience.replay.add(**{name: torch.tensor(column[row]) for name, column in fragment.rows.items()})
+        _store(self._experience, *self.waiting.popleft())
 
 
 class ClusterTrainer(Trainer):
-    """Use it within `cluster.connected`."""
+    """Use it within `cluster.connected`. With Gazebo actors alone, Robox stays in this process."""
 
-    def __init__(self, run: Run, device: torch.device, actors: int) -> None:
+    def __init__(self, run: Run, device: torch.device, actors: int, gazebo_actors: int) -> None:
+        if gazebo_actors:
+            _gazebo()
         self._ray = import_ray()
-        if (cpus := self._ray.cluster_resources().get("CPU", 0)) < actors:
-            raise InputError(f"--actors {actors}: each needs a CPU, and the cluster has {cpus:g}")
+        if (cpus := self._ray.cluster_resources().get("CPU", 0)) < (count := actors + gazebo_actors):
+            raise InputError(f"{count} actors need a CPU each, and the cluster has {cpus:g}")
         super().__init__(run, device)
-        self._actor = self._relay = _Relay(self._actor.env, self.robox)
-        self._remote = self._ray.remote(num_cpus=1, scheduling_strategy="SPREAD")(RoboxActor)
-        self.posts = [Post(number) for number in range(actors)]
+        self._relay = _Relay(self._actor.env, self.robox)
+        if actors:
+            self._actor = self._relay
+        self._remote = self._ray.remote(num_cpus=1, scheduling_strategy="SPREAD")
+        self.posts = [Post(number, in_gazebo=number >= actors) for number in range(count)]
         self._playing: dict[Future[Fragment], Post] = {}  # oldest first
         self._fed_at = time.monotonic()
 
@@ -115,7 +140,8 @@ class ClusterTrainer(Trainer):
         if post.handle is None:  # with a seed of its own, so that no episode repeats after a restart or a resume
             key = (ACTOR_STREAM, post.number, post.restarts, self.steps)
             seed = np.random.SeedSequence(self.run.seed, spawn_key=key).generate_state(1, np.uint64).item()
-            post.handle = self._remote.remote(dataclasses.replace(self.run, seed=seed))
+            kind = self._remote(GazeboActor if post.in_gazebo else RoboxActor)
+            post.handle = kind.remote(dataclasses.replace(self.run, seed=seed))
         weights = {name: tensor.cpu().numpy() for name, tensor in self.dqn.target.state_dict().items()}
         # A future fetches its fragment meanwhile. `ray.wait` would favour the actors on the learner's own node.
         post.promised = post.handle.play.remote(weights, self.steps)
@@ -133,10 +159,15 @@ class ClusterTrainer(Trainer):
             log.warning("Actor %d is lost; starting another", post.number)
             post.handle, post.restarts = None, post.restarts + 1
         else:
-            self._relay.waiting.extend((fragment, row) for row in range(FRAGMENT_ROWS))
-            post.steps += FRAGMENT_ROWS * self.run.recipe.worlds
+            if post.in_gazebo:
+                for row in range(FRAGMENT_ROWS):
+                    _store(self.graph, fragment, row)
+            else:
+                self._relay.waiting.extend((fragment, row) for row in range(FRAGMENT_ROWS))
+                self._fed_at = time.monotonic()
+            post.steps += fragment.rows["action"].size
             post.seconds += fragment.seconds
-            post.node, post.failures, self._fed_at = fragment.node, 0, time.monotonic()
+            post.node, post.failures = fragment.node, 0
         self._send(post)
 
     def round(self) -> dict[str, float]:
@@ -144,9 +175,12 @@ class ClusterTrainer(Trainer):
         for post in self.posts:
             if post.handle is None:  # not before now: a resumed run's weights come after the constructor
                 self._send(post)
-        while len(self._relay.waiting) < self.run.recipe.round_steps:
-            if done := wait(self._playing, POLL_SECONDS, FIRST_COMPLETED).done:
-                self._receive(next(future for future in self._playing if future in done))
+        for future in [future for future, post in self._playing.items() if post.in_gazebo and future.done()]:
+            self._receive(future)
+        while self._actor is self._relay and len(self._relay.waiting) < self.run.recipe.round_steps:
+            of_robox = [future for future, post in self._playing.items() if not post.in_gazebo]
+            if done := wait(of_robox, POLL_SECONDS, FIRST_COMPLETED).done:
+                self._receive(next(future for future in of_robox if future in done))
             elif time.monotonic() - self._fed_at > STALL_SECONDS:
                 self.save()
                 raise InputError(f"no actor has delivered for {STALL_SECONDS} s: are the cluster's CPUs taken?")
@@ -155,5 +189,7 @@ class ClusterTrainer(Trainer):
         return super().round()
 
     def save(self) -> None:
-        self.robox.cut_episodes()  # whatever resumes will be in other episodes
+        self.graph.cut_episodes()  # whatever resumes will be in other episodes
+        if self._actor is self._relay:
+            self.robox.cut_episodes()
         super().save()

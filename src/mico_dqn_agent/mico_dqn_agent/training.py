@@ -81,15 +81,16 @@ def training(
     device: str = "auto",
     use_robox: bool = True,
     actors: int = 0,
+    gazebo_actors: int = 0,
     ray_address: str | None = None,
 ) -> Iterator[Training]:
     """Call `advance` until `finished`, or stop sooner. Leaving without an error saves a checkpoint.
 
-    With `actors`, Robox runs in that many processes of Ray's: on this machine, or on the cluster at `ray_address`.
+    Actors run Robox or Gazebo in processes of Ray's: on this machine, or on the cluster at `ray_address`.
     """
-    chosen = pick_device(device)
-    with run.claim(resume), connected(ray_address, actors) if actors else nullcontext():
-        trainer = ClusterTrainer(run, chosen, actors) if actors else Trainer(run, chosen, use_robox)
+    chosen, on_ray = pick_device(device), actors + gazebo_actors
+    with run.claim(resume), connected(ray_address, on_ray) if on_ray else nullcontext():
+        trainer = ClusterTrainer(run, chosen, actors, gazebo_actors) if on_ray else Trainer(run, chosen, use_robox)
         if resume:
             trainer.restore()
         else:

@@ -31,9 +31,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--seed", type=options.SEED, metavar="N", help="default: 0")
     parser.add_argument("--resume", action="store_true", help="continue RUN from its checkpoint")
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: the best present")
-    parser.add_argument(
-        "--actors", type=options.whole_number(1, 1024), default=0, metavar="N", help="run Robox in N processes, on Ray"
-    )
+    count = options.whole_number(1, 1024)
+    parser.add_argument("--actors", type=count, default=0, metavar="N", help="run Robox in N processes, on Ray")
+    parser.add_argument("--gazebo-actors", type=count, default=0, metavar="N", help="also learn from N Gazebos, on Ray")
     add_training_arguments(parser, "the command")
 
 
@@ -83,11 +83,14 @@ def execute(arguments: argparse.Namespace) -> int:
     from mico_dqn_agent.training import training
     from mico_env.settings import InputError
 
-    if arguments.ray_address and not arguments.actors:
-        raise InputError("--ray-address needs --actors N")
+    if arguments.ray_address and not (arguments.actors or arguments.gazebo_actors):
+        raise InputError("--ray-address needs --actors or --gazebo-actors")
     overrides, budget = overrides_of(arguments), budget_of(arguments)
     run = Run.plan(arguments.out, arguments.resume, arguments.recipe, arguments.cell, arguments.seed, overrides)
-    steps, on_ray = budget.steps, {"actors": arguments.actors, "ray_address": arguments.ray_address}
+    steps, on_ray = (
+        budget.steps,
+        {name: getattr(arguments, name) for name in ("actors", "gazebo_actors", "ray_address")},
+    )
     with (
         deferred_interrupt() as interrupt,
         training(run, arguments.resume, budget, arguments.device, **on_ray) as sitting,
