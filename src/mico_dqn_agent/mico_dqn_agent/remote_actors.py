@@ -30,7 +30,7 @@ FRAGMENT_ROWS = 32  # steps of each world. The transition from one fragment to t
 ACTOR_STREAM = ROUND_STREAM + 1
 POLL_SECONDS = 0.5  # between chances to notice Ctrl-C
 STALL_SECONDS = 300
-MAX_FAILURES = 3  # in a row, without a fragment between them
+MAX_FAILURES = 6  # in a row, without a fragment between them. One dying node can cost two
 
 log = logging.getLogger(__name__)
 
