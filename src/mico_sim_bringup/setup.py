@@ -19,5 +19,6 @@ setup(
             "ros_gz_adapter = mico_sim_bringup.ros_gz_adapter:main",
         ],
         "mico.commands": ["run = mico_sim_bringup.run_command"],
+        "mico.simulators": ["gazebo = mico_sim_bringup.gazebo_env:GazeboVectorEnv"],
     },
 )
