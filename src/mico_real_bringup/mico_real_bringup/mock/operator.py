@@ -39,8 +39,7 @@ class Operator(Node):
         self.wait_until(self._place.service_is_ready, TIMEOUT, "the mock driver")
         self.wait_until(self._start.service_is_ready, TIMEOUT, "the driver, the camera and the policy")
         while True:
-            self._insist(self._arm, Trigger.Request())
-            self._insist(self._start, Trigger.Request())
+            self._arm_and_start()
             self.wait_until(lambda: not self._status.armed, math.inf, "a halt")
             reason, self._halts = self._status.reason, self._halts + 1
             if reason == DONE:
@@ -49,19 +48,23 @@ class Operator(Node):
                 raise GraphError(f"the arm is halted: {reason}")
             if reason == LOST_CUBE:
                 pose = pose_message(np.array([*self._cell.area_center, 1, 0, 0, 0]))
-                self._insist(self._place, PlaceObject.Request(pose=pose))
+                self._ask(self._place, PlaceObject.Request(pose=pose))
 
-    def _insist(self, client: Any, request: Any) -> None:
+    def _ask(self, client: Any, request: Any) -> Any:
+        moment = time.monotonic() + 0.5  # for the last answer's effect to reach the other nodes
+        self.wait_until(lambda: time.monotonic() > moment, math.inf, "a moment")
+        reply = client.call_async(request)
+        self.wait_until(reply.done, PATIENCE, f"an answer from {client.srv_name}")
+        return reply.result()
+
+    def _arm_and_start(self) -> None:
         deadline = time.monotonic() + PATIENCE
         while True:
-            moment = time.monotonic() + 0.5
-            self.wait_until(lambda: time.monotonic() > moment, math.inf, "a moment")  # noqa: B023
-            reply = client.call_async(request)
-            self.wait_until(reply.done, PATIENCE, f"an answer from {client.srv_name}")
-            if reply.result().success:
+            reply = self._ask(self._arm, Trigger.Request())
+            if reply.success and (reply := self._ask(self._start, Trigger.Request())).success:
                 return
-            if time.monotonic() > deadline:
-                raise GraphError(f"the arm is halted: {self._status.reason}; {reply.result().message}")
+            if time.monotonic() > deadline or self._status.reason == BY_USER:
+                raise GraphError(f"the arm is halted: {self._status.reason}; {reply.message}")
 
 
 def main() -> None:
