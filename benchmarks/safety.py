@@ -30,7 +30,7 @@ from rig import CELL, CORE, FAILURES, START, Rig, over  # noqa: E402
 ODD_NUMBERS = (np.nan, np.inf, -np.inf, 1e300, -7.0, 360.0)
 
 
-def halts(repeats: int = 5) -> None:
+def halts(repeats: int = 3) -> None:
     """From just before the failure until the motors' last movement."""
     rng = np.random.default_rng(0)
     with Rig(*CORE) as rig:

@@ -78,6 +78,7 @@ class Handling:
 
     def set_down(self, place: Array, turn: float, grasp: Array | None) -> None:
         """Put the cube at `place` (x, y), turned by `turn`. `grasp` is the joints that picked it up, if known."""
+        self.rise()  # after a halt the hand may be anywhere
         spot = np.array([*place, self._cell.rest_height + SLID])
         if grasp is None:
             hand = hand_at(self._cell, spot)

@@ -50,16 +50,16 @@ class Bridge(Node):
             raise GraphError(
                 "max_speed_deg must be up to 36, lag up to 0.5, and acceleration_deg and torque_jump over 0"
             )
-        self._feedback, self._finger_feedback = (
-            f"{self._driver}/{n}" for n in (port.joint_states, "out/finger_position")
-        )
+        self._feedback = f"{self._driver}/{port.joint_states}"
+        self._finger_feedback = f"{self._driver}/out/finger_position"
         self._frames = self.resolve_topic_name(frames.TOPIC)
         nodes = self.parameter("watched", "The nodes whose death halts the arm")
         self._watchdog = Watchdog((self._feedback, self._finger_feedback, self._frames), nodes, cell.camera.latency)
         self._follower, self._monitor = Follower(max_speed, acceleration, lag), Monitor(torque_jump)
         self._start_pose = self._joints = np.radians(cell.start.joints_deg)
         self._status = ArmStatus(reason=DRY_RUN if self._is_dry else NEVER_ARMED)
-        self._halts, self._is_releasing, self._is_sane = 0, False, True
+        self._halts, self._is_releasing = 0, False
+        self._nonsense: str | None = None  # what is wrong with the latest joint state
         self._due = 0.0  # when the next velocity may go, on the steady clock
 
         messages, services, actions = port.interfaces()
@@ -150,9 +150,10 @@ class Bridge(Node):
 
     def _on_joints(self, message: JointState, info: dict[str, Any]) -> None:
         angles, torques, now = joint_positions(message)[:6], np.array(message.effort[:6] or [0.0] * 6), _steady(info)
-        self._is_sane = len(torques) == 6 and bool(np.isfinite([angles, torques]).all())
-        if not self._is_sane:
-            self._halt_if_armed(f"{self._feedback} holds NaN, or not the joints of an m1n6s200")
+        is_sane = len(torques) == 6 and np.isfinite([angles, torques]).all()
+        self._nonsense = None if is_sane else f"{self._feedback} holds NaN, or not the joints of an m1n6s200"
+        if self._nonsense:
+            self._halt_if_armed(self._nonsense)
             return
         self._watchdog.hear(self._feedback, now)
         # The driver's angles may be several turns on, or jump by one.
@@ -194,13 +195,12 @@ class Bridge(Node):
         if not self._status.armed:
             return
         course, names = trajectory_arrays(message), tuple(message.joint_names)
+        low, high = np.minimum(JOINT_LOW[:6], self._joints), np.maximum(JOINT_HIGH[:6], self._joints)
         if course is None or names not in (ARM_JOINTS, FINGER_JOINTS):
             self._halt("a trajectory was malformed or held NaN")
         elif names == FINGER_JOINTS:
             self._fingers.request(course[1][-1, 0])
-        elif (course[1] < np.minimum(JOINT_LOW[:6], self._joints)).any() or (
-            course[1] > np.maximum(JOINT_HIGH[:6], self._joints)
-        ).any():
+        elif (course[1] != course[1].clip(low, high)).any():
             self._halt("a trajectory left the joints' range")
         else:
             self._follower.follow(*course)
@@ -212,8 +212,8 @@ class Bridge(Node):
     def _obstacle(self) -> str | None:
         """What stands against arming."""
         silence, problem = self._watchdog.worst(time.monotonic())
-        if not self._is_sane:
-            return f"{self._feedback} holds NaN, or not the joints of an m1n6s200"
+        if self._nonsense:
+            return self._nonsense
         if silence > HALT_FINGERS_AFTER:
             return problem
         if self._is_releasing:
