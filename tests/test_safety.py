@@ -50,7 +50,7 @@ def test_no_accepted_goal_breaks_a_limit(seed):
                     for angle in {*np.linspace(positions[6], finger, 6)}:
                         lower_by_arm(limits, joints, angle, room)
                     assert ((joints > JOINT_LOW[:6]) & (joints < JOINT_HIGH[:6])).all()
-            assert room[TABLE] + TABLE_MARGIN > 0 and room.min() > -0.004
+            assert room[TABLE] + TABLE_MARGIN > 0 and np.delete(room, TABLE).min() > 0
             positions = np.append(stage.waypoints[-1], [finger] * 2)
 
 

@@ -9,11 +9,12 @@ from mico_description.kinematics import body_poses, end_effector
 from mico_description.vectors import Array
 from mico_env.cell import Cell
 from mico_env.lift import GRASP_DEPTH, grasp_point
-from mico_env.limits import CAUSES, SELF, TABLE, Limits, gap_to_trunk, lower_by_arm, lower_by_boxes
+from mico_env.limits import CAUSES, SELF, TABLE, WORKSPACE, Limits, gap_to_trunk, lower_by_arm, lower_by_boxes
 
 CLOSED_BEYOND = 0.5  # rad: fingers short of this hold nothing that fits the task
 OFF_CENTRE = 0.2  # of its way from `empty` to `holding`: the least that a cube stops the further finger by
 PICKED_WITHIN = 0.04  # m: a cube that is gripped this near its resting height lies on the table
+TRACKING = 0.004  # m kept from the boxes and the arm itself, as from the table: no arm follows its path exactly
 CUBE_GIVE = 0.002  # m that a held cube may seem to sink into the table, since it starts out touching it
 
 
@@ -67,6 +68,7 @@ class Load(NamedTuple):
             lower_by_boxes(limits, center, extent, room[1])
             room[1, TABLE] = center[2] - extent[2] - limits.table + CUBE_GIVE
             room[1, SELF] = gap_to_trunk(body_poses(joints, 0.0, 0.0), center, True) - self.cube_size * 3**0.5 / 2
+        room[:, WORKSPACE:] -= TRACKING
         return room
 
 
