@@ -81,5 +81,5 @@ class PoseEye(Eye):
         pose, log_spread = self._read(pixels, maps, sight)
         terms = ((pose - truth) / self.units).abs() * (-log_spread).exp() + log_spread
         closed = functional.binary_cross_entropy_with_logits(4 * pose[:, body.CLOSED], truth[:, body.CLOSED])
-        rest = terms[:, : body.CLOSED].sum(1) + 3 * terms[:, body.CLOSED + 1 :].sum(1)
+        rest: Tensor = terms[:, : body.CLOSED].sum(1) + 3 * terms[:, body.CLOSED + 1 :].sum(1)
         return self._keypoint_loss(pixels, guesses, keypoints, jitter) + POSE_WEIGHT * (rest.mean() + 8 * closed)

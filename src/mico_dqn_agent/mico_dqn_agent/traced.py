@@ -21,5 +21,6 @@ class Traced:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # that the shapes become constants, and that tracing is deprecated
                 self._trace = torch.jit.trace(self._network, (images, features), check_trace=False)
-        with torch.jit.optimized_execution(False):  # optimising would stall the second step of a moving arm
+        # Optimising would stall the second step of a moving arm.
+        with torch.jit.optimized_execution(False):  # type: ignore[attr-defined]
             return self._trace(images, features)
