@@ -80,14 +80,13 @@ class Handling:
         """Put the cube at `place` (x, y), turned by `turn`. `grasp` is the joints that picked it up, if known."""
         self.rise()  # after a halt the hand may be anywhere
         spot = np.array([*place, self._cell.rest_height + SLID])
-        if grasp is None:
-            hand = hand_at(self._cell, spot)
-        else:
+        hands = [hand_at(self._cell, spot)]
+        if grasp is not None:  # tilted as it was then, the hand puts the cube down flat
             in_hand = cube_in_hand(self._cell, grasp)
             cube = hand_pose(grasp) @ in_hand
             cube[:3, :3], cube[:3, 3] = rotation(0, 0, turn) @ cube[:3, :3], spot
-            hand = cube @ np.linalg.inv(in_hand)
-        if not self.lower(hand, actions.OPEN_GRIP):
+            hands.insert(0, cube @ np.linalg.inv(in_hand))
+        if not any(self.lower(hand, actions.OPEN_GRIP) for hand in hands):
             raise HaltedError("no safe way to set the cube down: hold it, and press R to release it")
 
     def rest(self) -> None:
