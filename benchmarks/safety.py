@@ -5,6 +5,7 @@ import collections
 import sys
 import time
 import uuid
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -30,11 +31,11 @@ from rig import CELL, CORE, FAILURES, START, Rig, over  # noqa: E402
 ODD_NUMBERS = (np.nan, np.inf, -np.inf, 1e300, -7.0, 360.0)
 
 
-def halts(repeats: int = 3) -> None:
+def halts(repeats: int = 3, failures: Iterable[str] = FAILURES) -> None:
     """From just before the failure until the motors' last movement."""
     rng = np.random.default_rng(0)
     with Rig(*CORE) as rig:
-        for failure in FAILURES:
+        for failure in failures:
             for motion, key in (("move", "moved_at"), ("close", "fingers_moved_at")):
                 times = []
                 for _ in range(repeats):

@@ -76,7 +76,9 @@ def animation(images: Array, values: Array) -> str:
     frames = []
     for step in np.unique(np.linspace(0, len(images) - 1, MAX_FRAMES).astype(int)).tolist():
         frame = Image.new("L", (VIEW + TRACE_WIDTH, VIEW), 255)
-        frame.paste(Image.fromarray(images[step] // GREY_STEP * GREY_STEP).resize((VIEW, VIEW), Image.Resampling.NEAREST))
+        frame.paste(
+            Image.fromarray(images[step] // GREY_STEP * GREY_STEP).resize((VIEW, VIEW), Image.Resampling.NEAREST)
+        )
         draw = ImageDraw.Draw(frame)
         draw.line(points, 205)
         draw.line(points[: step + 1], 0, 2)

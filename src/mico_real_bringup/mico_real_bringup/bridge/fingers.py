@@ -23,6 +23,7 @@ class Fingers:
         self.wanted: float | None = None  # the angle to send next
         self._target: float | None = None  # of the goal under way
         self._ending: Any = None  # its acceptance, then its result
+        self._travel = 0.0  # between the last two samples
         self._sent_at = self._moved_at = self._sample_at = -math.inf
 
     def ready(self) -> bool:
@@ -50,13 +51,15 @@ class Fingers:
         if acceptance is self._ending and acceptance.result().accepted:
             self._ending = acceptance.result().get_result_async()
 
-    def on_sample(self, angles: Array, now: float) -> float | None:
-        """If they have moved, returns the previous sample's time."""
-        has_moved = np.abs(angles - self.angles).max() > STILL_WITHIN
-        previous, self._sample_at, self.angles = self._sample_at, now, angles
-        if has_moved:
-            self._moved_at = now
-        return previous if has_moved else None
+    def on_sample(self, angles: Array, now: float) -> list[float]:
+        """Returns times since the previous sample at which they were moving."""
+        previous, earlier_travel = self._sample_at, self._travel
+        self._travel, self._sample_at, self.angles = float(np.abs(angles - self.angles).max()), now, angles
+        if not self._travel > STILL_WITHIN:
+            return []
+        self._moved_at = now
+        share = min(self._travel / earlier_travel, 1.0) if earlier_travel > STILL_WITHIN else 0.0  # until they stopped
+        return [previous + quarter / 4 * share * (now - previous) for quarter in range(4)]
 
     def settle(self, now: float) -> str | None:
         """Ends a goal that is over. Returns a reason to halt, if it went wrong."""

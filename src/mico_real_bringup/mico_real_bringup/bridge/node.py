@@ -178,8 +178,9 @@ class Bridge(Node):
             self._halt_if_armed(f"{self._finger_feedback} holds NaN")
             return
         self._watchdog.hear(self._finger_feedback, _steady(info))
-        if (moved_at := self._fingers.on_sample(angles, _steady(info))) and self._fingers.is_moving:
-            self._watchdog.on_motion(moved_at)
+        for moved_at in self._fingers.on_sample(angles, _steady(info)):
+            if self._fingers.is_moving:
+                self._watchdog.on_motion(moved_at)
 
     def _on_frame(self, changed: Bool, info: dict[str, Any]) -> None:
         self._watchdog.hear(self._frames, _steady(info))
@@ -235,7 +236,7 @@ class Bridge(Node):
 
     async def _on_arm(self, _: Any, response: Any) -> Any:
         if not self._status.armed:
-            self._watchdog.on_new_image(math.inf)  # a camera that is still frozen halts the next motion
+            self._watchdog.forget_motions()  # a camera that is still frozen halts the next motion
             if problem := self._obstacle() or await self._start_driver():
                 response.message = f"cannot arm: {problem}"
                 return response

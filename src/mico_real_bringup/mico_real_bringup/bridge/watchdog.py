@@ -17,7 +17,8 @@ class Watchdog:
     def __init__(self, topics: Sequence[str], nodes: Sequence[str], camera_latency: float) -> None:
         self._heard = dict.fromkeys((*topics, *nodes), -math.inf)
         self._nodes, self._camera_latency = nodes, camera_latency
-        self._motions: deque[float] = deque()  # when the scene changed, since the exposure of the last new image
+        self._exposed_at = -math.inf  # the last new image
+        self._motions: deque[float] = deque()  # when the scene has changed since then
 
     def hear(self, source: str, now: float) -> None:
         if source in self._heard:
@@ -27,11 +28,16 @@ class Watchdog:
         return [source for source, heard_at in self._heard.items() if heard_at == -math.inf]
 
     def on_motion(self, at: float) -> None:
-        self._motions.append(at)
+        if at >= self._exposed_at:
+            self._motions.append(at)
+
+    def forget_motions(self) -> None:
+        self._motions.clear()
 
     def on_new_image(self, now: float) -> None:
         """For a frame that differs from the one before. Equal frames of a still scene are no fault."""
-        while self._motions and self._motions[0] < now - self._camera_latency:
+        self._exposed_at = now - self._camera_latency
+        while self._motions and self._motions[0] < self._exposed_at:
             self._motions.popleft()
 
     def _silences(self, now: float) -> Iterator[tuple[float, str]]:
