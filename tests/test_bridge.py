@@ -115,7 +115,7 @@ def test_an_arm_that_is_moved_halts_and_stays_where_it_was_left(rig):
 def test_a_still_scene_is_not_frozen(rig):
     rig.fault(noise=0.0)
     rig.pause(1.5)
-    assert [rig.step(action).outcome for action in (2, 3)] == [StepResult.DONE] * 2
+    assert [rig.step(action).outcome for action in (2, 3, actions.CLOSE)] == [StepResult.DONE] * 3
 
 
 def test_a_second_commander_prevents_arming(rig):

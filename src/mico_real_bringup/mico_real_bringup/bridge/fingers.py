@@ -58,7 +58,9 @@ class Fingers:
         if not self._travel > STILL_WITHIN:
             return []
         self._moved_at = now
-        share = min(self._travel / earlier_travel, 1.0) if earlier_travel > STILL_WITHIN else 0.0  # until they stopped
+        if not earlier_travel > STILL_WITHIN:  # they may only just have started
+            return []
+        share = min(self._travel / earlier_travel, 1.0)  # until they stopped
         return [previous + quarter / 4 * share * (now - previous) for quarter in range(4)]
 
     def settle(self, now: float) -> str | None:

@@ -24,7 +24,7 @@ from mico_real_bringup.bridge.commanders import TRAJECTORY_TOPICS, second_comman
 from mico_real_bringup.bridge.fingers import Fingers
 from mico_real_bringup.bridge.follower import Follower
 from mico_real_bringup.bridge.monitor import Monitor
-from mico_real_bringup.bridge.watchdog import HALT_AFTER, HALT_FINGERS_AFTER, PAUSE_AFTER, Watchdog
+from mico_real_bringup.bridge.watchdog import HALT_AFTER, HALT_FINGERS_AFTER, Watchdog
 from mico_real_bringup.driver import PORT_HELP, RADIANS_PER_TURN, SLOT, joint_fields, port_named
 from mico_real_bringup.reasons import BY_USER
 
@@ -124,18 +124,16 @@ class Bridge(Node):
                 self._halt(problem or "the grip was released")
         if not self._status.armed:
             return
-        patience = HALT_FINGERS_AFTER if self._fingers.is_moving else HALT_AFTER
-        if self._watchdog.worst(now)[0] > patience:
+        if self._watchdog.problem(now, self._fingers.is_moving):
             self.drain(0.0)  # the silence may be this process's own
-        silence, problem = self._watchdog.worst(now)
-        if problem := problem if silence > patience else self._fingers.settle(now):
+        if problem := self._watchdog.problem(now, self._fingers.is_moving) or self._fingers.settle(now):
             self._halt(problem)
         elif self._fingers.is_moving:  # a finger goal erases the driver's queue
             return
         elif self._follower.has_commands:
             if now >= self._due:
-                self._command(now, is_paused=silence > PAUSE_AFTER)
-        elif self._fingers.wanted is not None and not self._follower.is_moving and silence <= PAUSE_AFTER:
+                self._command(now, self._watchdog.should_pause(now))
+        elif self._fingers.wanted is not None and not self._follower.is_moving and not self._watchdog.should_pause(now):
             self._fingers.send(now)
 
     def _command(self, now: float, is_paused: bool) -> None:
@@ -184,8 +182,7 @@ class Bridge(Node):
 
     def _on_frame(self, changed: Bool, info: dict[str, Any]) -> None:
         self._watchdog.hear(self._frames, _steady(info))
-        if changed.data:
-            self._watchdog.on_new_image(_steady(info))
+        self._watchdog.on_frame(_steady(info), changed.data)
 
     def _on_heartbeat(self, message: String, info: dict[str, Any]) -> None:
         self._watchdog.hear(message.data, _steady(info))
