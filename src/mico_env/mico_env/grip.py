@@ -12,7 +12,7 @@ from mico_env.lift import GRASP_DEPTH, grasp_point
 from mico_env.limits import CAUSES, SELF, TABLE, WORKSPACE, Limits, gap_to_trunk, lower_by_arm, lower_by_boxes
 
 CLOSED_BEYOND = 0.5  # rad: fingers short of this hold nothing that fits the task
-OFF_CENTRE = 0.2  # of its way from `empty` to `holding`: the least that a cube stops the further finger by
+OFF_CENTRE = 0.08  # of its way from `empty` to `holding`: the least that a cube stops the further finger by
 PICKED_WITHIN = 0.04  # m: a cube that is gripped this near its resting height lies on the table
 TRACKING = 0.004  # m kept from the boxes and the arm itself, as from the table: no arm follows its path exactly
 CUBE_GIVE = 0.002  # m that a held cube may seem to sink into the table, since it starts out touching it
