@@ -89,6 +89,24 @@ def test_the_follower_lands_on_arms_unlike_the_one_it_assumes(seed, faults):
     assert firmware.max_queue <= 2 and not firmware.violations
 
 
+@given(st.integers(0, 2**32))
+def test_late_samples_and_gaps_in_the_commands_cause_no_overshoot(seed):
+    rng, firmware = np.random.default_rng(seed), Firmware(Faults(), 0.0)
+    follower, target = Follower(math.radians(24), math.radians(400), 0.07), HOME + np.radians([0, 5, 0, 0, 0, 0])
+    follower.on_sample(HOME, 0.0)
+    follower.follow(np.array([0, 0.2]), target[None])
+    silent_until = 0
+    for slot in range(1, 200):
+        silent_until = slot + rng.integers(3, 12) if rng.random() < 0.05 else silent_until
+        if follower.has_commands and slot >= silent_until:
+            firmware.push(follower.command(slot * SLOT), slot * SLOT)
+        firmware.advance(slot * SLOT)
+        if slot % 10 == 0:
+            late = rng.integers(12) if follower.has_commands and slot > 12 else 0
+            follower.on_sample(firmware.history[-1 - late][1], slot * SLOT)
+    assert np.degrees(max(joints[1] for _, joints in firmware.history) - target[1]) < 0.3
+
+
 @pytest.mark.parametrize(
     ("rise", "fingers", "is_success"),
     [(0.135, (1.0, 1.1), True), (0.11, (1.0, 1.1), False), (0.135, (1.39, 1.39), False), (0.135, (0.9, 1.39), False)],

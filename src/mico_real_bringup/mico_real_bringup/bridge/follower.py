@@ -17,6 +17,7 @@ TOLERANCE = math.radians(0.1)
 LAG_DOUBT = 0.05  # s by which the arm's real lag may differ from the assumed one
 MIN_SPEED = math.radians(0.5)
 CORRECTION_SPEED = math.radians(10)
+GAP = 2.5 * SLOT  # between two commands: the driver's queue has run out
 MEMORY = 100  # commands
 
 
@@ -58,14 +59,20 @@ class Follower:
             self._is_punctual = True
 
     def pause(self) -> None:
-        self._speed = 0.0
+        """The arm gets no command now, and so goes on by its braking distance."""
+        if self._speed:
+            distance = max(np.abs(self.error).max(), 1e-12)
+            braking = self._speed**2 / (2 * self._acceleration)
+            self._expected, self._speed = self._expected + self.error * min(braking / distance, 1.0), 0.0
 
     def stop(self) -> None:
         self._legs.clear()
 
     def command(self, now: float) -> Array:
         """The velocities to send now. Call once a slot while `has_commands`."""
-        if np.abs(self.error).max() <= 1e-9:
+        if self._speed and now - self._sent[-1][0] > GAP:
+            self.pause()
+        if len(self._legs) > 1 and np.abs(self.error).max() <= 1e-9:
             self._legs.popleft()
             self._speed = 0.0
         error, gain = self.error, self._acceleration * SLOT
@@ -94,7 +101,10 @@ class Follower:
             # A sample of a moving arm is only as exact as the lag is known, so that much surprise is let go.
             speeds = np.abs(self._turns(now - self._lag - LAG_DOUBT, math.inf)).max(axis=0, initial=0) / SLOT
             surprise, doubt = joints - due, speeds * LAG_DOUBT + TOLERANCE / 2
-            self._expected = self._expected + surprise - surprise.clip(-doubt, doubt)
+            shift = surprise - surprise.clip(-doubt, doubt)
+            if len(self._legs) == 1:  # a late sample looks like a slow arm, and making up for it would overshoot
+                shift *= shift * self.error > 0
+            self._expected = self._expected + shift
         elif not len(in_flight):
             if np.abs(end - joints).max() <= TOLERANCE:
                 self._legs.clear()
