@@ -123,9 +123,9 @@ def scene(count: int = 200) -> None:
         print(f"{name}: {dict(verdicts)}")
 
 
-def detector(trials: int = 50) -> None:
+def detector(trials: int = 50, seed: int = 1) -> None:
     """Grasps up to 2 cm off in Gazebo, ten of each kind, judged as a trial is: lift, wait, grip again."""
-    rng, counts = np.random.default_rng(1), collections.Counter[tuple[str, bool, bool]]()
+    rng, counts = np.random.default_rng(seed), collections.Counter[tuple[str, bool, bool]]()
     kinds = {"plain": {}, "missed": {}, "slip": {}, "curl": {"curl_turns": 500.0}, "blocked": {}}
     with Rig() as rig:
         rig.parameters["world"] = str(write_world(rig.folder, CELL, "plain", None))
