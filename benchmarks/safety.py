@@ -6,6 +6,7 @@ import sys
 import time
 import uuid
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -123,14 +124,15 @@ def scene(count: int = 200) -> None:
         print(f"{name}: {dict(verdicts)}")
 
 
-def detector(trials: int = 50, seed: int = 1) -> None:
+def detector(trials: int = 50, seed: int = 3) -> None:
     """Grasps up to 2 cm off in Gazebo, ten of each kind, judged as a trial is: lift, wait, grip again."""
     rng, counts = np.random.default_rng(seed), collections.Counter[tuple[str, bool, bool]]()
     kinds = {"plain": {}, "missed": {}, "slip": {}, "curl": {"curl_turns": 500.0}, "blocked": {}}
+    check = Scene(Policy.load())
     with Rig() as rig:
         rig.parameters["world"] = str(write_world(rig.folder, CELL, "plain", None))
         rig.start(*CORE)
-        states = rig.collect(JointState, "joint_states")
+        states, seen = rig.collect(JointState, "joint_states"), rig.collect(Image, "camera/observation")
         x, y, _ = CELL.area_center
         for trial in range(trials):
             kind, faults = list(kinds.items())[trial % len(kinds)]
@@ -146,7 +148,9 @@ def detector(trials: int = 50, seed: int = 1) -> None:
             rig.move(over(x, y, 0.005 + lift.LIFT_HEIGHT + SAG + 0.003), actions.CLOSE_GRIP, regrip=True)
             report = rig.report()
             truth = bool(lift.measure(CELL, np.array(report["joints"]), np.array(report["cube"][:3]))[1])
-            counts[kind, truth, is_lifted(CELL, grasp, joint_positions(states[-1]))] += 1
+            positions = joint_positions(states[-1])
+            look = partial(check.sees_it_held, observation_array(seen[-1]), positions[:6])
+            counts[kind, truth, is_lifted(CELL, grasp, positions, look)] += 1
             rig.place(x + 0.3, y)
     for (kind, truth, detected), count in sorted(counts.items()):
         print(f"{kind}: {count} lifted {truth}, detected {detected}")

@@ -141,7 +141,7 @@ def test_fingers_are_judged_by_where_they_stop(rig):
     before = rig.report()["finger_goals"]
     assert {rig.step(actions.CLOSE).outcome for _ in range(20)} == {StepResult.DONE}
     assert rig.report()["finger_goals"] == before + 1 and grip(rig) == Grip.EMPTY
-    for stops, expected in (([4500.0, 4500.0], Grip.HOLDING), ([6790.0, 4500.0], Grip.EMPTY)):
+    for stops, expected in (([4500.0, 4500.0], Grip.HOLDING), ([6790.0, 4500.0], Grip.UNSURE)):
         rig.step(actions.OPEN)
         rig.fault(finger_stops=stops)
         assert rig.step(actions.CLOSE).outcome == StepResult.DONE and grip(rig) == expected

@@ -10,8 +10,10 @@ from rig import CELL, START, over
 from std_msgs.msg import Header
 
 from mico_description.arm import JOINT_HIGH, JOINT_LOW
-from mico_env import actions
+from mico_dqn_agent import Policy
+from mico_env import actions, lift
 from mico_env.cell import Box, Camera, Cell
+from mico_env.lift_env import LiftVectorEnv
 from mico_env.limits import CAUSES, TABLE, TABLE_MARGIN, Limits, lower_by_arm
 from mico_env.observation import observe
 from mico_env.paths import line
@@ -22,6 +24,7 @@ from mico_real_bringup.driver import HOME, SLOT
 from mico_real_bringup.mock.faults import Faults
 from mico_real_bringup.mock.firmware import QUEUE_SIZE, Firmware
 from mico_real_bringup.mock.webcam import encode
+from mico_real_bringup.trials.scene import Scene
 from mico_real_bringup.trials.success import is_lifted
 
 FENCED = Cell(keep_out=[Box(x=(0.15, 0.3), y=(-0.5, -0.2), z=(0, 0.2))])
@@ -108,12 +111,28 @@ def test_late_samples_and_gaps_in_the_commands_cause_no_overshoot(seed):
 
 
 @pytest.mark.parametrize(
-    ("rise", "fingers", "is_success"),
-    [(0.135, (1.0, 1.1), True), (0.11, (1.0, 1.1), False), (0.135, (1.39, 1.39), False), (0.135, (0.9, 1.39), False)],
+    ("rise", "fingers", "is_seen", "is_success"),
+    [
+        (0.135, (1.0, 1.1), False, True),
+        (0.11, (1.0, 1.1), True, False),
+        (0.135, (1.39, 1.39), True, False),
+        (0.135, (0.9, 1.39), False, False),
+        (0.135, (0.9, 1.39), True, True),
+    ],
 )
-def test_success_needs_height_to_spare_and_both_fingers_on_the_cube(rise, fingers, is_success):
+def test_success_needs_height_to_spare_and_asks_the_eye_only_about_a_blocked_finger(rise, fingers, is_seen, is_success):
     x, y, _ = CELL.area_center
-    assert is_lifted(CELL, over(x, y, 0), np.append(over(x, y, rise), fingers)) == is_success
+    assert is_lifted(CELL, over(x, y, 0), np.append(over(x, y, rise), fingers), lambda: is_seen) == is_success
+
+
+def test_the_eye_tells_a_held_cube_from_one_on_the_table():
+    scene, env, joints = Scene(Policy.load()), LiftVectorEnv(40), over(*CELL.area_center[:2], 0.135)
+    env.reset(seed=0)
+    worlds = env.robox.worlds
+    worlds["joints"], worlds["fingers"] = joints, (0.8, 1.39)
+    worlds["object_pose"][::2, :3] = lift.hand_states(joints[None])[0, :3]
+    verdicts = [scene.sees_it_held(image, joints) for image in env.observe()["image"][..., 0]]
+    assert sum(verdicts[::2]) >= 18 and not any(verdicts[1::2])
 
 
 def test_the_mock_queues_what_comes_too_fast_and_drops_it_at_a_stop():

@@ -13,6 +13,7 @@ from mico_env.limits import CAUSES, SELF, TABLE, WORKSPACE, Limits, gap_to_trunk
 
 CLOSED_BEYOND = 0.5  # rad: fingers short of this hold nothing that fits the task
 OFF_CENTRE = 0.08  # of its way from `empty` to `holding`: the least that a cube stops the further finger by
+LOPSIDED = 0.4  # of that way: a finger that lags this much may be blocked, and a cube against it stop the other no more
 PICKED_WITHIN = 0.04  # m: a cube that is gripped this near its resting height lies on the table
 TRACKING = 0.004  # m kept from the boxes and the arm itself, as from the table: no arm follows its path exactly
 CUBE_GIVE = 0.002  # m that a held cube may seem to sink into the table, since it starts out touching it
@@ -22,6 +23,11 @@ class Grip(enum.Enum):
     OPEN = enum.auto()
     HOLDING = enum.auto()
     EMPTY = enum.auto()
+    UNSURE = enum.auto()  # one finger is shut and the other is not
+
+    @property
+    def may_hold(self) -> bool:
+        return self in (Grip.HOLDING, Grip.UNSURE)
 
 
 def judge_grip(cell: Cell, fingers: Array) -> Grip:
@@ -29,7 +35,9 @@ def judge_grip(cell: Cell, fingers: Array) -> Grip:
     if fingers.max() < CLOSED_BEYOND:
         return Grip.OPEN
     empty, holding = cell.gripper.empty, cell.gripper.holding
-    return Grip.HOLDING if fingers.max() < empty - OFF_CENTRE * (empty - holding) else Grip.EMPTY
+    if fingers.max() < empty - OFF_CENTRE * (empty - holding):
+        return Grip.HOLDING
+    return Grip.UNSURE if np.ptp(fingers) > LOPSIDED * (empty - holding) else Grip.EMPTY
 
 
 def hand_pose(joints: Array) -> Array:

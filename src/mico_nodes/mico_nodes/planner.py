@@ -70,7 +70,7 @@ class Planner:
         return self._stages(*path, positions, grip, regrip)
 
     def _load(self, positions: Array) -> Load:
-        is_holding = self.closed and judge_grip(self._cell, positions[6:]) == Grip.HOLDING
+        is_holding = self.closed and judge_grip(self._cell, positions[6:]).may_hold
         return Load(positions[6:], self._cube if is_holding else None, self._cell.object.size)
 
     def _stages(

@@ -54,9 +54,9 @@ class GazeboSimulator:
         if self._pending_pose is not None:
             self._cube.set_world_pose_cmd(entities, gz.math.Pose3d(*self._pending_pose))
             self._pending_pose = None
-        speeds = (self._targets - self.positions()) / (max(self._steps_left, 1) * world.PHYSICS_STEP)
-        for joint, speed in zip(self._joints, np.clip(speeds, -JOINT_SPEED, JOINT_SPEED).tolist(), strict=True):
-            joint.set_velocity(entities, [speed])
+        time_left = max(self._steps_left, 1) * world.PHYSICS_STEP
+        for joint, target, top in zip(self._joints, self._targets.tolist(), JOINT_SPEED.tolist(), strict=True):
+            joint.set_velocity(entities, [min(max((target - joint.position(entities)[0]) / time_left, -top), top)])
         self._steps_left -= 1
 
     def _find_models(self, entities: Any) -> None:

@@ -75,6 +75,7 @@ def _check(arguments: argparse.Namespace) -> str | None:
 def _parameters(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
     from mico_env.cell import Cell
     from mico_nodes import session
+    from mico_sim_bringup.frames import QUICK_SIDE, SHORTER_SIDE
     from mico_sim_bringup.world import write_world
 
     if arguments.train:
@@ -86,7 +87,8 @@ def _parameters(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
     bench = Cell.read(arguments.bench) if arguments.bench else run.cell
     parameters["bench"] = str(arguments.bench.resolve()) if arguments.bench else ""
     if _simulator(arguments) == "gazebo":
-        parameters["world"] = str(write_world(folder, bench, arguments.scenery or "plain", arguments.meshes))
+        side = QUICK_SIDE if arguments.backend == "gazebo" else SHORTER_SIDE
+        parameters["world"] = str(write_world(folder, bench, arguments.scenery or "plain", arguments.meshes, side))
     scoring = {name: getattr(arguments, name) for name in ("episodes", "suite", "seed", "argmax")}
     return {
         **scoring,

@@ -14,7 +14,7 @@ from mico_description.urdf import robot_description
 from mico_description.vectors import Array
 from mico_env.camera import frame_pinhole
 from mico_env.cell import Cell
-from mico_sim_bringup.frames import frame_size
+from mico_sim_bringup.frames import SHORTER_SIDE, frame_size
 from mico_sim_bringup.meshes import write_decimated
 
 NAME, ARM, CUBE = "mico", "arm", "cube"
@@ -58,8 +58,8 @@ def _write_wood(path: Path) -> Path:
     return path
 
 
-def _camera(cell: Cell, scenery: Scenery, triggered: bool) -> str:
-    width, height = frame_size(cell.camera)
+def _camera(cell: Cell, scenery: Scenery, side: int, triggered: bool) -> str:
+    width, height = frame_size(cell.camera, side)
     pinhole = frame_pinhole(cell.camera, width, height)
     position = pinhole.pose @ [*scenery.camera_shift, 1]
     right, down, forward = (pinhole.pose[:, :3] @ rotation(*np.radians(scenery.camera_turn_deg))).T
@@ -115,7 +115,9 @@ def _write_arm(folder: Path, meshes: Path | None, control: dict[str, str]) -> Pa
     return folder / "arm.urdf"
 
 
-def write_world(folder: Path, cell: Cell, scenery_name: str, meshes: Path | None, **control: str) -> Path:
+def write_world(
+    folder: Path, cell: Cell, scenery_name: str, meshes: Path | None, side: int = SHORTER_SIDE, **control: str
+) -> Path:
     """Write the world and what it refers to into `folder`.
 
     With `control`, the xacro's ros2_control arguments, it runs in real time and its camera streams.
@@ -153,7 +155,7 @@ def write_world(folder: Path, cell: Cell, scenery_name: str, meshes: Path | None
       <visual name="table"><pose>0 0 -0.02 0 0 0</pose>{_box("1.6 1.3 0.04")}{surface}</visual>
     </link></model>
     {_cube(cell)}
-    {_camera(cell, scenery, triggered=not control)}
+    {_camera(cell, scenery, side, triggered=not control)}
     <include><name>{ARM}</name><uri>{escape(str(_write_arm(folder, meshes, control)))}</uri></include>
   </world></sdf>
 """,

@@ -7,5 +7,5 @@ eye_batch: 256
 eye_rate: 0.004
 oracle_steps: 60000
 epsilon_start: 0.2
-decay_steps: 750000
+decay_steps: 900000
 final_rate: 0.04

@@ -3,6 +3,7 @@
 import math
 import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -97,7 +98,7 @@ class Trials(Episodes, Supervised):
                 )
 
     def _empty_hand(self, place: Array, turn: float) -> None:
-        if self._handling.grip == Grip.HOLDING:
+        if self._handling.grip.may_hold:
             self._handling.set_down(place, turn, self._grasp)
         self._grasp = None
 
@@ -117,7 +118,8 @@ class Trials(Episodes, Supervised):
             self._grasp = None
         elif self._grasp is None:
             self._grasp = np.array(result.joints)
-        return np.zeros(()), self._grasp is not None and is_lifted(self._cell, self._grasp, self.positions)
+        look = partial(self._scene.sees_it_held, observation_array(self._frame), np.array(result.joints))
+        return np.zeros(()), self._grasp is not None and is_lifted(self._cell, self._grasp, self.positions, look)
 
     def _hold(self, result: StepResult, until: float) -> None:
         self._frame_from(until - self._cell.camera.latency)

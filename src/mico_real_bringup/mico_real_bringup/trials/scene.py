@@ -1,4 +1,4 @@
-"""Checks before a trial, by the policy's own eye: is the camera where it was, and is the cube in its area?"""
+"""Checks by the policy's own eye: is the camera where it was, and is the cube in its area, or in the hand?"""
 
 import math
 from collections.abc import Iterable
@@ -9,6 +9,7 @@ from mico_description.vectors import Array
 from mico_dqn_agent.policy import Policy
 from mico_env.camera import observation_pinhole, project
 from mico_env.keypoints import palm_pixels
+from mico_env.lift import hand_states
 from mico_env.observation import SIZE
 from mico_env.paths import reach
 from mico_env.robox.appearance import RANGES
@@ -19,6 +20,7 @@ TRAINED_SHARE = 0.85  # of the camera's largest error in training: the very larg
 SECOND_LOOKS = ((-0.12, 0, 0.12), (0.12, 0, 0.12), (0, 0.08, 0.16))  # m from a cube in the middle of its area
 AREA_MARGIN = 0.045  # m
 MAX_SPREAD = 0.35  # px: an eye that is less sure than this has not found the cube
+HELD_WITHIN, MAX_HELD_SPREAD = 0.05, 0.6  # m from the grasp point; px, for a cube that the fingers partly hide
 
 
 class Scene:
@@ -51,6 +53,12 @@ class Scene:
             f"the camera has moved: the hand shows {error:.1f} px from where it should, and the policy knows up to "
             f"{self._tolerance:.1f}. Put the tripod back, or run calibrate.launch.py and train again"
         )
+
+    def sees_it_held(self, observation: Array, joints: Array) -> bool:
+        x, y, depth = project(self._pinhole, tuple(hand_states(joints[None])[0, :3]))
+        *cube, log_spread = self._policy.sight(observation)[:3]
+        is_in_hand = math.dist(cube, (x, y)) < self._pinhole.focal * HELD_WITHIN / depth
+        return is_in_hand and math.exp(log_spread) < MAX_HELD_SPREAD
 
     def _is_in_area(self, cube: Array) -> bool:
         pose, focal, *center = self._pinhole
