@@ -75,7 +75,7 @@ def draw_camera(case: Case, rng: np.random.Generator) -> Camera:
         pinhole = frame_pinhole(camera, *case.size)
         pixels = np.array([project(pinhole, point) for point in area_points(default)])
         room = np.minimum(pixels[:, :2], case.size - pixels[:, :2]).min(axis=1)
-        if (room > pinhole.focal * default.object.size / pixels[:, 2]).all():
+        if (room > pinhole.focal * max(default.object.size) / pixels[:, 2]).all():
             return camera
 
 

@@ -56,7 +56,7 @@ class PeerEnv(VecEnv):
     render_mode = None
 
     def __init__(self, worlds: int) -> None:
-        self._env, self._body = LiftVectorEnv(worlds), body.Body(Cell())
+        self._env, self._body = LiftVectorEnv(worlds), body.Body(Cell(), Recipe())
         seen = spaces.Dict(
             image=spaces.Box(0, 255, (SIZE, SIZE), np.uint8), features=spaces.Box(-np.inf, np.inf, (body.SIZE,))
         )

@@ -23,7 +23,7 @@ from mico_env.observation import SIZE
 CELL = Cell()
 POSE = camera_pose(CELL.camera)
 ARM, TABLE, CUBE = (0.05, 0.05, 0.05, 1), (0.7, 0.7, 0.7, 1), (1, 1, 1, 1)
-TABLE_SIZE, CUBE_SIZE = (15, 15, 0.01), (CELL.object.size / 2,) * 3  # halves; the table fills the view
+TABLE_SIZE, CUBE_SIZE = (15, 15, 0.01), tuple(side / 2 for side in CELL.object.size)  # halves; the table fills the view
 TABLE_CENTER = (0, 0, CELL.table.height - TABLE_SIZE[2])
 
 

@@ -16,7 +16,8 @@ import numpy as np
 import torch
 
 from mico_dqn_agent import Policy
-from mico_dqn_agent.replay import BYTES_PER_STEP, Replay
+from mico_dqn_agent.recipe import Recipe
+from mico_dqn_agent.replay import Replay, bytes_per_step
 from mico_env.lift_env import LiftVectorEnv
 from mico_env.observation import observe
 
@@ -74,7 +75,7 @@ def robox_rate(actions: list[np.ndarray], cores: int) -> float:
 
 def replay_ms(size: int) -> float:
     """Sampling one round's images and transitions from a full replay."""
-    replay, rng = Replay(size, 64, torch.device("cpu")), np.random.default_rng(0)
+    replay, rng = Replay(size, 64, torch.device("cpu"), Recipe()), np.random.default_rng(0)
     for column in replay.columns.values():
         column.zero_()
     replay.written = replay.length
@@ -98,7 +99,7 @@ def main() -> None:
             spent = median_ms(partial(observe, frame, policy.cell.camera.model_copy(update={"k1": k1})), 300)
             print(f"observe, {width}x{height}, {name}: {spent:.2f} ms")
     for size in (65_536, 655_360):
-        print(f"Replay of {size:,} steps at {BYTES_PER_STEP} bytes: {replay_ms(size):.2f} ms a round")
+        print(f"Replay of {size:,} steps at {bytes_per_step(Recipe())} bytes: {replay_ms(size):.2f} ms a round")
     for words in ("--help", "eval --episodes 1", "eval --episodes 200"):
         command = [sys.executable, "-P", "-m", "mico_dqn_agent", *words.split()]
         print(f"mico {words}: {median_ms(lambda c=command: subprocess.check_output(c), 2) / 1000:.2f} s")

@@ -16,13 +16,13 @@ from std_srvs.srv import Trigger
 
 from mico_env import actions
 from mico_env.cell import Cell
+from mico_env.grip import hand_at
 from mico_env.paths import reach
 from mico_interfaces.action import JointStep, MoveTo
 from mico_interfaces.msg import ArmStatus, StepResult
 from mico_interfaces.srv import PlaceObject
 from mico_nodes.messages import pose_message
 from mico_nodes.node import BACKLOG
-from mico_real_bringup.handling import hand_at
 from mico_real_bringup.mock.faults import Faults
 from mico_real_bringup.reasons import DONE
 from mico_real_bringup.rehearsal import MODULES

@@ -13,7 +13,9 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.DOTALL)
 
 
-def test_the_python_examples_run():
+def test_the_python_examples_run(mico, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert mico("export").returncode == 0
     examples = [block for page in PAGES for block in blocks(page, "python")]
     assert examples
     for example in examples:

@@ -50,6 +50,13 @@ def test_the_rule_breaks_an_oscillation_despite_encoder_noise(enabled, distinct)
     assert len(set(taken)) == distinct
 
 
+@pytest.mark.parametrize(("enabled", "gain", "taken"), [(True, 0, 15), (True, 0.001, 40), (False, 0, 40)])
+def test_the_rule_gives_up_an_action_that_makes_no_progress(enabled, gain, taken):
+    memory, q = Revisits(enabled), np.array([0.01] + [0.0] * 13)
+    chosen = [memory.choose(q + step * gain, START + step * actions.INCREMENTS[0], False) for step in range(40)]
+    assert chosen[:taken] == [0] * taken and 0 not in chosen[taken:]
+
+
 def test_one_image_gets_the_values_of_a_batch_also_after_a_reload(tmp_path):
     run = Run.open(shutil.copytree(SHIPPED / "default", tmp_path / "run"))
     policy, (observation, _) = Policy(run), LiftVectorEnv(3).reset(seed=0)

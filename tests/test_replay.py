@@ -5,20 +5,21 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mico_dqn_agent.dqn import Dqn
-from mico_dqn_agent.networks import INPUTS
 from mico_dqn_agent.recipe import Recipe
-from mico_dqn_agent.replay import BYTES_PER_STEP, FIELDS, RUNNING, SUCCEEDED, Replay, Transitions
+from mico_dqn_agent.replay import RUNNING, SUCCEEDED, Replay, Transitions, bytes_per_step, fields_of
+from mico_dqn_agent.sights import INPUTS
 
 CPU = torch.device("cpu")
+RECIPE = Recipe(network="compact", teacher_weight=0)
 
 
 @given(seed=st.integers(0, 1000), rows=st.integers(8, 70), n_step=st.integers(1, 5))
 def test_samples_are_true_across_endings_and_the_wrap(seed, rows, n_step):
-    rng, replay = np.random.default_rng(seed), Replay(60, 3, CPU)
+    rng, replay = np.random.default_rng(seed), Replay(60, 3, CPU, RECIPE)
     status, rewards = rng.choice(3, (rows, 3), p=(0.7, 0.15, 0.15)), rng.normal(size=(rows, 3))
     for time in range(rows):
-        row = {name: np.zeros((3, *shape)) for name, (_, shape) in FIELDS.items()}
-        row["inputs"][:, 0], row["inputs"][:, 1] = time, range(3)
+        row = {name: np.zeros((3, *shape)) for name, (_, shape) in fields_of(RECIPE).items()}
+        row["inputs"][:, 0], row["inputs"][:, 1] = row["image"][:, 0, 0], row["image"][:, 0, 1] = time, range(3)
         replay.add(**{**row, "status": status[time], "reward": rewards[time], "action": np.full(3, time % 14)})
     for sample in map(Transitions._make, zip(*replay.sample_transitions(rng, 40, n_step, 0.9), strict=True)):
         start, stream = map(int, sample.inputs[:2])
@@ -27,12 +28,13 @@ def test_samples_are_true_across_endings_and_the_wrap(seed, rows, n_step):
         while end < start + n_step and status[end, stream] == RUNNING:
             total, end = total + 0.9 ** (end - start) * rewards[end + 1, stream], end + 1
         assert sample.next_inputs[:2].tolist() == [end, stream] and sample.action == (start + 1) % 14
+        assert [*sample.image[0, :2], *sample.next_image[0, :2]] == [start, stream, end, stream]
         assert float(sample.reward) == pytest.approx(total, abs=1e-5)
         assert float(sample.discount) == pytest.approx(0 if status[end, stream] == SUCCEEDED else 0.9 ** (end - start))
 
 
 def test_a_step_takes_at_most_4300_bytes():
-    assert BYTES_PER_STEP <= 4300
+    assert bytes_per_step(Recipe()) <= 4300
 
 
 def chain():
@@ -41,7 +43,8 @@ def chain():
     action, zeros = torch.arange(14).repeat(2), torch.zeros(28)
     reward, discount = (torch.arange(28) == 17).float(), torch.tensor([0.9] * 14 + [0.0] * 14)
     labels = torch.zeros(28, 3), torch.zeros(28, 14)
-    return Transitions(torch.cat((first, second)), *labels, action, reward, second.repeat(2, 1), discount, zeros + 1)
+    outcomes = reward, second.repeat(2, 1), discount, zeros + 1
+    return Transitions(torch.cat((first, second)), *labels, action, *outcomes, *torch.zeros(2, 28, 0))
 
 
 @pytest.mark.parametrize(("double", "dueling"), [(True, True), (False, False)])

@@ -42,7 +42,7 @@ def test_a_page_compares_runs_and_trials_and_keeps_names_as_text(mico, tmp_path,
     run, out = tmp_path / "<script>$é", tmp_path / "report.html"
     assert mico("train", "--out", run, "--steps", 600, "--device", "cpu", *TINY).returncode == 0
     for names in ((trials,), (run, "default", trials)):  # the second replaces the first
-        assert mico("report", *names, "--episodes", 3, "--out", out).returncode == 0
+        assert mico("report", *names, "--episodes", 3, "--suites", "sphere", "area", "--out", out).returncode == 0
     page = Page(out)
     assert not page.tags & {"script", "b", "link"} and all(url.startswith("data:image/") for url in page.sources)
     assert len(page.sources) >= 16
@@ -76,4 +76,4 @@ def test_bad_input_loses_nothing(mico, tmp_path, trials):
 )
 def test_failures_are_told_apart(heights, shift, closed, outcome):
     cube = np.column_stack(([0, 0, shift], np.zeros(3), heights))
-    assert outcome_of(Played(0, False, *np.zeros((3, 3)), np.array([False, closed, closed]), cube)) == outcome
+    assert outcome_of(Played(0, False, *np.zeros((3, 3)), np.array([False, closed, closed]), cube, cube)) == outcome

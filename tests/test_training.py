@@ -1,12 +1,13 @@
 import csv
 import json
+import shutil
 import signal
 import subprocess
 import time
 
 import pytest
 import torch
-from conftest import MICO, TINY, assert_refused
+from conftest import MICO, ROOT, TINY, assert_refused
 
 from mico_dqn_agent import Policy
 from mico_dqn_agent.run import Run
@@ -30,7 +31,7 @@ def test_the_default_recipe_learns_to_lift(mico, tmp_path):
     assert len(metrics(tmp_path)) == 15 and list((tmp_path / "tensorboard").glob("events.*"))
 
 
-@pytest.mark.parametrize("recipe", ["default", "reward-only", "pixels"])
+@pytest.mark.parametrize("recipe", ["default", "reward-only", "pixels", "robust", "thesis-o-greedy+compact"])
 def test_a_resumed_run_equals_an_unbroken_one(mico, tmp_path, recipe):
     whole, pieces = tmp_path / "whole", tmp_path / "en pièces"
     options = [*TINY, "--device", "cpu", "--recipe", recipe]
@@ -42,6 +43,14 @@ def test_a_resumed_run_equals_an_unbroken_one(mico, tmp_path, recipe):
     torch.testing.assert_close(first.dqn.tensors(), second.dqn.tensors(), rtol=0, atol=0)
     torch.testing.assert_close(first.robox.replay.columns, second.robox.replay.columns, rtol=0, atol=0)
     assert metrics(whole) == metrics(pieces) != []
+
+
+def test_a_run_of_format_1_from_before_the_suites_resumes(mico, tmp_path):
+    run = shutil.copytree(ROOT / "tests" / "fixtures" / "run-format-1", tmp_path / "run")
+    before = restored(run)
+    assert before.steps == 40 and (before._actor.env.robox.worlds["object_half"] == 0.0225).all()
+    assert mico("train", "--out", run, "--resume", "--steps", 60).returncode == 0
+    torch.testing.assert_close(*(trainer.robox.replay.get_rows(0, 21) for trainer in (before, restored(run))))
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="no CUDA device")

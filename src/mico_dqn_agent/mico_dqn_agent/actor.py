@@ -2,15 +2,15 @@
 
 import numpy as np
 import torch
+from torch import nn
 
 from mico_description.vectors import Array
 from mico_dqn_agent.cuda_graph import Replayed
 from mico_dqn_agent.experience import Experience, TimeSteps
-from mico_dqn_agent.networks import Head
 from mico_dqn_agent.replay import SUCCEEDED, TIMED_OUT
 from mico_dqn_agent.run import Run
 from mico_env import actions, lift
-from mico_env.lift_env import LiftVectorEnv, Observation
+from mico_env.lift_env import Observation
 from mico_env.robox.appearance import redraw_looks
 
 KNOCK_MARGIN = 0.08  # m around the cube's area
@@ -20,10 +20,10 @@ OPEN_HAND_REACH = 0.14  # m from the grasp point, within which a cube could land
 class Actor:
     """Its whole state is that of `env`, and the last row of the replay."""
 
-    def __init__(self, run: Run, head: Head, experience: Experience, threads: int) -> None:
-        self.env = LiftVectorEnv(run.recipe.worlds, run.cell, threads=threads)
+    def __init__(self, run: Run, head: nn.Module, experience: Experience, threads: int) -> None:
+        self.env = run.environment(run.recipe.worlds, run.recipe.suite, threads=threads)
         self._recipe, self._experience = run.recipe, experience
-        self._greedy = Replayed(lambda inputs: head(inputs)[0].argmax(1))
+        self._greedy = Replayed(lambda inputs, images: head(inputs, images)[0].argmax(1))
         self._record(self.env.reset(seed=run.seed)[0], *np.zeros((3, run.recipe.worlds)))
 
     def _record(self, observation: Observation, action: Array, reward: Array, status: Array) -> None:
@@ -37,22 +37,26 @@ class Actor:
             rng.uniform(low - KNOCK_MARGIN, high + KNOCK_MARGIN)
             for low, high in (cell.object.area.x, cell.object.area.y)
         )
-        away = lift.hand_states(state["joints"][None])[0, :3] - (x, y, cell.rest_height)
-        if away[2] > cell.object.size + 0.01 or np.hypot(*away[:2]) > OPEN_HAND_REACH:
-            self.env.robox.place_object(world, np.array([x, y, cell.rest_height, 1, 0, 0, 0]))
+        z = self.env.robox.rest_heights[world]
+        away = lift.hand_states(state["joints"][None])[0, :3] - (x, y, z)
+        if away[2] > 2 * state["object_half"][2] + 0.01 or np.hypot(*away[:2]) > OPEN_HAND_REACH:
+            self.env.robox.place_object(world, np.array([x, y, z, 1, 0, 0, 0]))
 
     @torch.no_grad()
     def step(self, steps: int, rng: np.random.Generator) -> None:
         """One ε-greedy step in every world; `steps` is the position in the recipe's schedules."""
         recipe, count, replay = self._recipe, self.env.num_envs, self._experience.replay
-        chosen = self._greedy(replay.latest("inputs")).cpu().numpy()
+        chosen = self._greedy(replay.latest("inputs"), replay.latest("image")).cpu().numpy()
         if steps < recipe.oracle_steps:
             helped = rng.random(count) > steps / recipe.oracle_steps
             chosen[helped] = replay.latest("scores").argmax(1).cpu().numpy()[helped]
             self._experience.disown(helped)
         random = rng.random(count) < recipe.epsilon(steps)
         chosen[random] = rng.integers(actions.COUNT, size=random.sum())
-        if recipe.look_steps:  # the network has no memory, so each new look is a new example for the eye
+        if recipe.oracle_episodes:
+            self._experience.disown((self.env.episodes["steps"] == 0) & (rng.random(count) < recipe.epsilon(steps)))
+            chosen = np.where(self._experience.disowned, replay.latest("scores").argmax(1).cpu().numpy(), chosen)
+        if recipe.look_steps and not recipe.plain_look:  # each new look is a new example for the eye
             redraw_looks(self.env.robox.looks, rng.random(count) * recipe.look_steps < 1, rng)
         for world in np.flatnonzero(rng.random(count) < recipe.knock_rate).tolist():
             self._knock(world, rng)

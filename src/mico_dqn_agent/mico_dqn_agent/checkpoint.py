@@ -40,12 +40,15 @@ class Checkpoint:
             path.unlink()
 
     @torch.no_grad()
-    def restore(self, live: dict[str, Tensor]) -> dict[str, Any]:
-        """Copy the saved tensors into `live`, refill the replays, and return the notes."""
+    def restore(self, live: dict[str, Tensor], optional: tuple[str, ...]) -> dict[str, Any]:
+        """Copy the saved tensors into `live`, refill the replays, and return the notes.
+
+        A tensor may be missing if its name starts with one of `optional`.
+        """
         if not self._state.exists():
             raise InputError(f"{self._folder.parent}: has no checkpoint to resume from")
         tensors, notes = load_tensors(self._state)
-        copy_into(live, tensors, self._state)
+        copy_into(live, {name: live[name] for name in live if name.startswith(optional)} | tensors, self._state)
         for name, replay in self._replays.items():
             self._chunks[name] = [(start, stop) for start, stop in notes["chunks"][name]]
             for chunk in self._chunks[name]:

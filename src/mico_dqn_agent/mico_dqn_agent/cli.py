@@ -12,7 +12,9 @@ import time
 from collections.abc import Sequence
 from typing import NoReturn
 
-BUILT_IN = {name: f"mico_dqn_agent.commands.{name}" for name in ("train", "sweep", "eval", "report", "doctor")}
+BUILT_IN = {
+    name: f"mico_dqn_agent.commands.{name}" for name in ("train", "sweep", "eval", "report", "export", "doctor")
+}
 INTERRUPTED = 130
 
 

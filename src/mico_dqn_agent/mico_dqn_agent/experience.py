@@ -9,8 +9,7 @@ import torch
 from mico_description.vectors import Array
 from mico_dqn_agent.body import Body
 from mico_dqn_agent.cuda_graph import Replayed
-from mico_dqn_agent.eye import Eye
-from mico_dqn_agent.networks import Head
+from mico_dqn_agent.networks import QNetwork
 from mico_dqn_agent.recipe import Recipe
 from mico_dqn_agent.replay import RUNNING, SUCCEEDED, Replay
 from mico_env import actions
@@ -35,15 +34,14 @@ class TimeSteps(NamedTuple):
 
 
 class Experience:
-    def __init__(self, cell: Cell, eye: Eye, replay: Replay, recipe: Recipe | None = None) -> None:
-        recipe = recipe or Recipe()
+    def __init__(self, cell: Cell, network: QNetwork, replay: Replay, recipe: Recipe) -> None:
         self.replay = replay
         self.recent: deque[tuple[bool, float]] = deque(maxlen=RECENT_EPISODES)  # each episode's success and reward
         self._rewards = np.zeros(replay.streams)
         self._potentials = np.full(replay.streams, np.nan)  # of the last states; NaN where nothing follows from one
         self._cell, self._shaping = cell, recipe.shaping
-        self._body, self._oracle = Body(cell), Oracle(cell) if recipe.uses_oracle else None
-        self._see = Replayed(lambda images, features: Head.inputs(eye(images), features))
+        self._body, self._oracle = Body(cell, recipe), Oracle(cell) if recipe.uses_oracle else None
+        self._see = Replayed(network.see)
 
     def _shaped_rewards(self, steps: TimeSteps) -> Array:
         if not self._shaping:
@@ -68,7 +66,7 @@ class Experience:
             action=steps.action,
             reward=self._shaped_rewards(steps),
             status=steps.status,
-            keypoints=steps.keypoints,
+            keypoints=steps.keypoints[:, : self.replay.columns["keypoints"].shape[2]],
             arm=features,
             offset=steps.object_positions - self._body.grasp_points(features),
             scores=self._scores(steps),
@@ -77,6 +75,10 @@ class Experience:
         ended = steps.status != RUNNING
         self.recent.extend(zip((steps.status[ended] == SUCCEEDED).tolist(), self._rewards[ended].tolist(), strict=True))
         self._rewards[ended] = 0
+
+    @property
+    def disowned(self) -> Array:
+        return np.isnan(self._rewards)
 
     def disown(self, streams: Array) -> None:
         """Keep these streams' running episodes out of `summary`: the oracle has had a part in them."""

@@ -7,13 +7,18 @@ import torch
 from torch import Tensor, nn
 
 from mico_dqn_agent.recipe import Recipe
+from mico_env.keypoints import LANDMARKS
 from mico_env.observation import SIZE
 
-KEYPOINTS = 2
+KEYPOINTS = 2  # without the other landmarks
 SIGHT_SIZE = 3 * KEYPOINTS
 CELL = 8  # px between the rough guesses
 CLOSE_UP = 16  # px
 ROUGH_ERROR = 2.5  # px by which a close-up is off-centre in training, at most
+
+
+def keypoint_count(recipe: Recipe) -> int:
+    return 1 + LANDMARKS if recipe.landmarks else KEYPOINTS
 
 
 def mlp(*sizes: int) -> nn.Sequential:
@@ -29,9 +34,9 @@ def _surprise(error: Tensor, log_spread: Tensor) -> Tensor:
 class Guesses(NamedTuple):
     """What each cell of the image says about each keypoint."""
 
-    trust: Tensor  # (n, 2, cells)
-    position: Tensor  # (n, 2, 2, cells)
-    log_spread: Tensor  # (n, 2, cells)
+    trust: Tensor  # (n, keypoints, cells)
+    position: Tensor  # (n, keypoints, 2, cells)
+    log_spread: Tensor  # (n, keypoints, cells)
 
 
 class Eye(nn.Module):
@@ -40,14 +45,15 @@ class Eye(nn.Module):
 
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
+        self.keypoints = keypoint_count(recipe)
         first, rest = recipe.eye_channels, 2 * recipe.eye_channels
         convolutions = [nn.Conv2d(1, first, 6, 4, 1), nn.Conv2d(first, rest, 3, 2, 1)]
         convolutions += [nn.Conv2d(rest, rest, 3, 1, 1) for _ in range(recipe.eye_layers - 2)]
         layers = [layer for convolution in convolutions for layer in (convolution, nn.ReLU(inplace=True))]
-        self.rough = nn.Sequential(*layers, nn.Conv2d(rest, 4 * KEYPOINTS, 1))
+        self.rough = nn.Sequential(*layers, nn.Conv2d(rest, 4 * self.keypoints, 1))
         self.rough.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.prior = nn.Parameter(torch.zeros(KEYPOINTS, (SIZE // CELL) ** 2))
-        self.fine = nn.ModuleList(mlp(CLOSE_UP**2, 2 * rest, 2 * rest, 3) for _ in range(KEYPOINTS))
+        self.prior = nn.Parameter(torch.zeros(self.keypoints, (SIZE // CELL) ** 2))
+        self.fine = nn.ModuleList(mlp(CLOSE_UP**2, 2 * rest, 2 * rest, 3) for _ in range(self.keypoints))
         steps, span = torch.arange(2.0, SIZE, CELL), torch.arange(CLOSE_UP)
         self.register_buffer("centers", torch.cartesian_prod(steps, steps).flip(1).T.contiguous(), persistent=False)
         self.register_buffer("window", (SIZE * span[:, None] + span).flatten(), persistent=False)
@@ -62,37 +68,38 @@ class Eye(nn.Module):
 
     def _guesses(self, maps: Tensor) -> Guesses:
         out = self.rough[-1](maps)
-        trust, shift, log_spread = out.contiguous().view(len(maps), KEYPOINTS, 4, -1).split([1, 2, 1], 2)
+        trust, shift, log_spread = out.contiguous().view(len(maps), self.keypoints, 4, -1).split([1, 2, 1], 2)
         return Guesses(trust[:, :, 0] + 10 * self.prior, self.centers + 4 * shift, log_spread[:, :, 0].clamp(-3, 3))
 
     def _close_ups(self, pixels: Tensor, around: Tensor) -> tuple[Tensor, Tensor]:
-        """Position (n, 2, 2) and log spread (n, 2)."""
+        """Position (n, keypoints, 2) and log spread (n, keypoints)."""
         corner = (around.round().long() - CLOSE_UP // 2).clamp(0, SIZE - CLOSE_UP)
         indices = (SIZE * corner[..., 1:] + corner[..., :1] + self.window).flatten(1)
-        patches = pixels.flatten(1).gather(1, indices).view(len(pixels), KEYPOINTS, -1)
+        patches = pixels.flatten(1).gather(1, indices).view(len(pixels), self.keypoints, -1)
         patches = nn.functional.layer_norm(patches, (CLOSE_UP**2,), eps=25.0)
         out = torch.stack([network(patches[:, index]) for index, network in enumerate(self.fine)], 1)
         return corner + CLOSE_UP // 2 + out[..., :2], out[..., 2].clamp(-3, 3)
 
     def _locate(self, pixels: Tensor, guesses: Guesses) -> Tensor:
         best = (guesses.trust - guesses.log_spread).argmax(-1, keepdim=True)
-        rough = guesses.position.take_along_dim(best[..., None], 3)[..., 0]
+        rough = guesses.position.gather(3, best[..., None].expand(-1, -1, 2, 1))[..., 0]
         fine, fine_spread = self._close_ups(pixels, rough)
         return torch.cat((fine, (fine_spread[..., None] + guesses.log_spread.gather(2, best)) / 2), 2).flatten(1)
 
     def _keypoint_loss(self, pixels: Tensor, guesses: Guesses, keypoints: Tensor, jitter: Tensor) -> Tensor:
-        truth = keypoints.view(-1, KEYPOINTS, 2).clamp(-CELL, SIZE + CELL)
+        truth = keypoints.view(-1, self.keypoints, 2).clamp(-CELL, SIZE + CELL)
         surprise = _surprise(guesses.position - truth[..., None], guesses.log_spread)
         rough = -(guesses.trust.log_softmax(-1) - surprise).logsumexp(-1)
         fine, fine_spread = self._close_ups(pixels, truth + ROUGH_ERROR * jitter.view(truth.shape))
-        return (rough + _surprise(fine - truth, fine_spread)).mean()
+        surprises = rough + _surprise(fine - truth, fine_spread)
+        return (surprises[:, 0].mean() + surprises[:, 1:].mean()) / 2  # the cube counts as much as all landmarks
 
     def forward(self, images: Tensor) -> Tensor:
-        """For (n, 64, 64) uint8, (n, 6): x, y and log spread in px, of the cube and then of the palm."""
+        """For (n, 64, 64) uint8, (n, 3 x keypoints): x, y and log spread in px, of the cube, the palm, ...."""
         pixels = images.float()
         return self._locate(pixels, self._guesses(self.maps(pixels)))
 
     def loss(self, images: Tensor, labels: Tensor, jitter: Tensor) -> Tensor:
-        """`labels` are the keypoints (n, 4). `jitter`, alike but from -1 to 1, stands in for the rough error."""
+        """`labels` are the keypoints' pixels. `jitter`, alike but from -1 to 1, stands in for the rough error."""
         pixels = images.float()
         return self._keypoint_loss(pixels, self._guesses(self.maps(pixels)), labels, jitter)

@@ -35,6 +35,7 @@ class Metrics:
         self._events = SummaryWriter(str(folder / "tensorboard"), purge_step=steps + 1, flush_secs=5)
 
     def write(self, row: dict[str, float]) -> None:
+        row = {"eye_loss": 0.0, **row}  # some networks have no eye
         self._csv.write(",".join([str(row["steps"]), *(f"{row[name]:.5g}" for name in COLUMNS[1:])]) + "\n")
         for name in COLUMNS[1:]:
             self._events.add_scalar(name, row[name], row["steps"])

@@ -8,7 +8,8 @@ import math
 import torch
 from torch import Tensor, nn
 
-MOMENTUM, SQUARES_DECAY = 0.9, 0.99
+MOMENTUM = 0.9
+SQUARES_DECAY, ADAM_SQUARES_DECAY = 0.99, 0.999  # beside Muon; alone
 MUON_GAIN = 8.0  # of its learning rate over Adam's
 WEIGHT_DECAY = 0.01
 NEWTON_SCHULZ = (3.4445, -4.775, 2.0315)  # coefficients by Keller Jordan et al., 2024
@@ -28,8 +29,10 @@ def _orthogonalised(matrix: Tensor) -> Tensor:
 class Optimizer:
     """All its state, `rate` included, is in tensors that change in place, so a CUDA graph can replay a step."""
 
-    def __init__(self, module: nn.Module) -> None:
-        self._matrices = [p for p in module.parameters() if p.ndim > 1 and min(len(p), p[0].numel()) >= 16]
+    def __init__(self, module: nn.Module, use_muon: bool = True) -> None:
+        self._decay = SQUARES_DECAY if use_muon else ADAM_SQUARES_DECAY
+        hidden = [p for p in module.parameters() if use_muon and p.ndim > 1 and p.shape[2:] != (1, 1)]
+        self._matrices = [p for p in hidden if min(len(p), p[0].numel()) >= 16]  # neither outputs nor vectors
         self._others = [p for p in module.parameters() if not any(p is matrix for matrix in self._matrices)]
         self._sizes = [other.numel() for other in self._others]
         self._momenta = [torch.zeros_like(matrix) for matrix in self._matrices]
@@ -52,8 +55,8 @@ class Optimizer:
     def _adam_step(self, gradient: Tensor) -> None:
         self._count += 1
         mean = self._adam[0].lerp_(gradient, 1 - MOMENTUM) / (1 - (self._count * math.log(MOMENTUM)).exp())
-        square = self._adam[1].lerp_(gradient * gradient, 1 - SQUARES_DECAY) / (
-            1 - (self._count * math.log(SQUARES_DECAY)).exp()
+        square = self._adam[1].lerp_(gradient * gradient, 1 - self._decay) / (
+            1 - (self._count * math.log(self._decay)).exp()
         )
         for other, step in zip(
             self._others, (self.rate * mean / (square.sqrt() + 1e-8)).split(self._sizes), strict=True

@@ -41,7 +41,7 @@ class Policy:
         self.cell, self.argmax, self.image_only = run.cell, argmax, run.recipe.image_only
         self.q_values: Array = np.zeros(actions.COUNT, np.float32)
         self.object_position: Array = np.zeros(3)
-        self._run, self._network, self._body = run, load_weights(run), body.Body(run.cell)
+        self._run, self._network, self._body = run, load_weights(run), body.Body(run.cell, run.recipe)
         self._for_one = Traced(self._network)
         self.reset()
 
@@ -77,6 +77,8 @@ class Policy:
     @torch.inference_mode()
     def sight(self, observation: Array) -> Array:
         """Where the cube and then the palm show in an observation: each as x, y and the log of its spread, in px."""
+        if self._network.eye is None:
+            raise InputError(f"{self._run.folder}: its network has no eye, which must check the scene on an arm")
         return np.asarray(self._network.eye(torch.tensor(observation[None]))[0, :SIGHT_SIZE])
 
     def new_memory(self) -> Revisits:

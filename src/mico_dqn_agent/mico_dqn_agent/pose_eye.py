@@ -40,7 +40,7 @@ class PoseEye(Eye):
         )
         self.hand.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
         self.hand_summary = nn.Linear(4 * channels * (VIEW // 8) ** 2, width)
-        self.reader = mlp(2 * width + 10, 2 * width, width, 2 * POSE_SIZE)
+        self.reader = mlp(2 * width + 10 + 5 * (self.keypoints - KEYPOINTS), 2 * width, width, 2 * POSE_SIZE)
         span = torch.arange(VIEW)
         self.register_buffer("view", (SIZE * span[:, None] + span).flatten(), persistent=False)
         self.register_buffer("units", torch.tensor(UNITS), persistent=False)
@@ -56,8 +56,15 @@ class PoseEye(Eye):
         arm = self.arm(maps.permute(0, 2, 3, 1).flatten(1))
         middle = corner + VIEW // 2
         places = ((cube - SIZE / 2) / 8, (middle - SIZE / 2) / 8, (palm - middle) / 2, (cube - palm) / 4)
+        others = sight[:, 3 * KEYPOINTS :].unflatten(1, (self.keypoints - KEYPOINTS, 3))
+        trust = (-2 - 2 * others[..., 2:]).sigmoid()  # a landmark that is not found says nothing
+        from_both = torch.cat(
+            ((others[..., :2] - palm[:, None]) / 6, ((others[..., :2] - cube[:, None]) / 4).tanh()), 2
+        )
         summaries = (0.5 * functional.layer_norm(summary, summary.shape[1:]) for summary in (hand, arm))
-        out = OUTPUT_GAIN * self.reader(torch.cat((*summaries, *places, sight[:, 2::3] + 1), 1))
+        out = OUTPUT_GAIN * self.reader(
+            torch.cat((*summaries, *places, (trust * from_both).flatten(1), sight[:, 2::3] + 1), 1)
+        )
         pose = out[:, :POSE_SIZE] * self.units
         pose[:, body.PALM_PIXEL] += palm  # what is left to read is the camera's error
         return pose, out[:, POSE_SIZE:].clamp(-4, 2)
@@ -68,12 +75,12 @@ class PoseEye(Eye):
         maps = self.maps(pixels)
         sight = self._locate(pixels, self._guesses(maps))
         pose, log_spread = self._read(pixels, maps, sight)
-        pose[:, body.CLOSED].mul_(4).sigmoid_()
+        pose[:, body.CLOSED] = (4 * pose[:, body.CLOSED]).sigmoid()
         return torch.cat((sight, pose, log_spread[:, OFFSET].mean(1, keepdim=True)), 1)
 
     def loss(self, images: Tensor, labels: Tensor, jitter: Tensor) -> Tensor:
         """`labels` are the keypoints, then the pose."""
-        pixels, (keypoints, truth) = images.float(), labels.split([2 * KEYPOINTS, POSE_SIZE], 1)
+        pixels, (keypoints, truth) = images.float(), labels.split([2 * self.keypoints, POSE_SIZE], 1)
         maps = self.maps(pixels)
         guesses = self._guesses(maps)
         with torch.no_grad():  # the reader must learn how far to trust the keypoints as they will be found

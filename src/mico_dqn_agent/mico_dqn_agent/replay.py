@@ -10,7 +10,9 @@ from torch import Tensor
 
 from mico_description.vectors import Array
 from mico_dqn_agent import body
-from mico_dqn_agent.networks import INPUTS
+from mico_dqn_agent.eye import keypoint_count
+from mico_dqn_agent.networks import input_size
+from mico_dqn_agent.recipe import Recipe
 from mico_env import actions
 from mico_env.observation import SIZE
 from mico_env.settings import InputError
@@ -18,26 +20,25 @@ from mico_env.settings import InputError
 RUNNING, SUCCEEDED, TIMED_OUT = range(3)
 Fields = dict[str, tuple[torch.dtype, tuple[int, ...]]]
 
-# A row is a state, with the action and the reward that led to it. So an episode's last frame has a row too.
-FIELDS: Fields = {
-    "image": (torch.uint8, (SIZE, SIZE)),
-    "inputs": (torch.float32, (INPUTS,)),  # `Head.inputs`, as the eye saw the image at the time
-    "action": (torch.uint8, ()),
-    "reward": (torch.float32, ()),
-    "status": (torch.uint8, ()),
-    # Labels that only a simulator can give:
-    "keypoints": (torch.float32, (4,)),
-    "offset": (torch.float32, (3,)),
-    "scores": (torch.float32, (actions.COUNT,)),
-}
-POSE_FIELDS: Fields = {"arm": (torch.float16, (body.SIZE,))}  # `Body.features`
+
+def fields_of(recipe: Recipe) -> Fields:
+    """A row is a state, with the action and the reward that led to it. So an episode's last frame has a row too."""
+    return {
+        "image": (torch.uint8, (SIZE, SIZE)),
+        "inputs": (torch.float32, (input_size(recipe),)),  # the head's, as the eye saw the image at the time
+        "action": (torch.uint8, ()),
+        "reward": (torch.float32, ()),
+        "status": (torch.uint8, ()),
+        # Labels that only a simulator can give:
+        "keypoints": (torch.float32, (2 * keypoint_count(recipe),)),
+        "offset": (torch.float32, (3,)),
+        "scores": (torch.float32, (actions.COUNT,)),
+        **({"arm": (torch.float16, (body.SIZE,))} if recipe.image_only and recipe.has_eye else {}),  # `Body.features`
+    }
 
 
-def _bytes(fields: Fields) -> int:
-    return sum(dtype.itemsize * math.prod(shape) for dtype, shape in fields.values())
-
-
-BYTES_PER_STEP = _bytes(FIELDS)
+def bytes_per_step(recipe: Recipe) -> int:
+    return sum(dtype.itemsize * math.prod(shape) for dtype, shape in fields_of(recipe).values())
 
 
 class Images(NamedTuple):
@@ -55,22 +56,23 @@ class Transitions(NamedTuple):
     next_inputs: Tensor
     discount: Tensor  # of the next state's value: zero after a success
     valid: Tensor  # zero for an episode's last state, from which nothing follows
+    image: Tensor  # without pixels, unless the head takes images; as is the next
+    next_image: Tensor
 
 
 class Replay:
-    def __init__(self, size: int, streams: int, device: torch.device, poses: bool = False) -> None:
-        """With `poses`, a row also holds the labels that a `PoseEye` needs."""
+    def __init__(self, size: int, streams: int, device: torch.device, recipe: Recipe) -> None:
         memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
         memory = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else memory
-        fields = FIELDS | POSE_FIELDS if poses else FIELDS
-        if (needed := size * _bytes(fields)) > 0.8 * memory:
+        if (needed := size * bytes_per_step(recipe)) > 0.8 * memory:
             raise InputError(f"replay_size {size} needs {needed / 1e9:.1f} GB; this machine has {memory / 1e9:.1f} GB")
         self.length, self.streams, self.device = size // streams, streams, device
         self.written = 0  # rows ever added to each stream
         self.columns = {
             name: torch.empty((self.length, streams, *shape), dtype=dtype, device=device)
-            for name, (dtype, shape) in fields.items()
+            for name, (dtype, shape) in fields_of(recipe).items()
         }
+        self._head_sees_images = recipe.network in ("thesis", "compact")
 
     @property
     def oldest(self) -> int:
@@ -112,7 +114,8 @@ class Replay:
 
     def sample_images(self, rng: np.random.Generator, count: int) -> Images:
         indices = self._draw(rng, count, 0)[:, 0]
-        jitter = torch.from_numpy(rng.triangular(-1, 0, 1, (count, 4))).to(self.device, torch.float32)
+        shape = count, self.columns["keypoints"].shape[2]
+        jitter = torch.from_numpy(rng.triangular(-1, 0, 1, shape)).to(self.device, torch.float32)
         names = ("keypoints", "arm", "offset") if "arm" in self.columns else ("keypoints",)
         return Images(self._take("image", indices), torch.cat([self._take(name, indices) for name in names], 1), jitter)
 
@@ -123,6 +126,7 @@ class Replay:
         steps = taken.sum(1, keepdim=True)
         powers = discount ** torch.arange(n_step + 1, device=self.device)
         first, last = indices[:, 0], indices.gather(1, steps)[:, 0]
+        images = [self._take("image", at) if self._head_sees_images else status[:, :0] for at in (first, last)]
         return Transitions(
             inputs=self._take("inputs", first),
             offset=self._take("offset", first),
@@ -132,4 +136,6 @@ class Replay:
             next_inputs=self._take("inputs", last),
             discount=(powers[steps] * (status.gather(1, steps) != SUCCEEDED))[:, 0],
             valid=taken[:, 0].float(),
+            image=images[0],
+            next_image=images[1],
         )

@@ -1,6 +1,6 @@
-"""The rule against oscillation: an action is worth less each time it is tried again from the same pose.
+"""The rule against oscillation: an action is worth less each time it is tried again from the same pose, or in a stall.
 
-A greedy policy without memory can step back and forth between two poses for ever.
+A greedy policy without memory can step back and forth between two poses for ever, or circle in a slightly wrong place.
 """
 
 import numpy as np
@@ -11,6 +11,8 @@ from mico_dqn_agent.networks import ADVANTAGE_SCALE
 from mico_env import actions
 
 PENALTY = 2 * ADVANTAGE_SCALE
+PATIENCE, PROGRESS = 15, ADVANTAGE_SCALE / 2  # it stalls when its best value has not risen this much in so many steps
+STALL_SHARE = 0.25  # of the penalty, for each use of an action since then
 
 
 class Revisits:
@@ -21,6 +23,7 @@ class Revisits:
         self._joints: Array | None = None
         self._pose = np.zeros(6, np.int64)
         self._tries: dict[tuple[bytes, bool], Array] = {}
+        self._best, self._was_closed, self._since_progress = -np.inf, False, np.zeros(actions.COUNT)
 
     def choose(self, q: Array, joints: Array, closed: bool) -> int:
         if self._joints is not None:
@@ -28,8 +31,12 @@ class Revisits:
             self._pose += np.rint((joints - self._joints) / actions.STEP).astype(np.int64)
         self._joints = joints.copy()
         tries = self._tries.setdefault((self._pose.tobytes(), closed), np.zeros(actions.COUNT))
-        action = int((q - self._penalty * tries).argmax())
+        if q.max() > self._best + PROGRESS or closed != self._was_closed:
+            self._best, self._was_closed, self._since_progress[:] = q.max(), closed, 0
+        is_stalled = self._since_progress.sum() >= PATIENCE
+        action = int((q - self._penalty * (tries + is_stalled * STALL_SHARE * self._since_progress)).argmax())
         tries[action] += 1
+        self._since_progress[action] += 1
         return action
 
 

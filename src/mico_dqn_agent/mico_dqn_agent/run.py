@@ -1,4 +1,4 @@
-"""The run folder. docs/runs.md describes its format."""
+"""The run folder. docs/training.md describes its format."""
 
 import fcntl
 import json
@@ -14,17 +14,15 @@ from mico_dqn_agent.recipe import Recipe, load_recipe
 from mico_env import actions, lift
 from mico_env.cell import Cell
 from mico_env.feasibility import load_cell
+from mico_env.lift_env import LiftVectorEnv
 from mico_env.observation import SIZE
 from mico_env.settings import InputError, read_yaml
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "policies"
 IMAGE = {"image": [SIZE, SIZE], "frames": 1}
-TASK = {
-    "name": lift.NAME,
-    "observation": {**IMAGE, "joints": 6, "gripper_closed": 1},
-    "action": {"kind": "discrete", "count": actions.COUNT, "step_rad": actions.STEP},
-}
+ARM = {"joints": 6, "gripper_closed": 1}
+ACTION = {"kind": "discrete", "count": actions.COUNT, "step_rad": actions.STEP}
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,13 @@ class Run:
     @property
     def task(self) -> dict[str, Any]:
         """What the policy is given and what it answers."""
-        return TASK | {"observation": IMAGE} if self.recipe.image_only else TASK
+        image = {} if self.recipe.network == "joints" else IMAGE
+        return {"name": lift.NAME, "observation": image | ({} if self.recipe.image_only else ARM), "action": ACTION}
+
+    def environment(self, worlds: int, suite: str, **options: Any) -> LiftVectorEnv:
+        recipe = self.recipe
+        options |= {"max_episode_steps": recipe.episode_steps, "reward": recipe.reward, "plain": recipe.plain_look}
+        return LiftVectorEnv(worlds, self.cell, suite, **options)
 
     @classmethod
     def open(cls, source: Path | str | None = None) -> "Run":
@@ -99,8 +103,9 @@ class Run:
         finally:
             os.close(descriptor)
 
-    def write_settings(self) -> None:
+    def write_settings(self, init: str | None = None) -> None:
+        """`init` is the run whose weights this one starts from."""
         write_atomically(self.folder / "recipe.yaml", self.recipe.to_yaml().encode())
         write_atomically(self.folder / "cell.yaml", self.cell.to_yaml().encode())
-        manifest = {"format": FORMAT, "seed": self.seed, "task": self.task}
+        manifest = {"format": FORMAT, "seed": self.seed, "task": self.task} | ({"init": init} if init else {})
         write_atomically(self.folder / "run.json", (json.dumps(manifest, indent=2) + "\n").encode())

@@ -20,7 +20,6 @@ from mico_dqn_agent.files import write_atomically
 from mico_dqn_agent.policy import Policy
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.training import Budget, training
-from mico_env.lift import SUITES
 from mico_env.settings import InputError
 
 RESULT, TABLE = "eval.json", "sweep.csv"
@@ -55,7 +54,7 @@ def train_and_score(run: Run, budget: Budget, episodes: int, cores: int) -> dict
                 sitting.advance()
         shutil.rmtree(run.folder / "checkpoint")
         trained = {"steps": sitting.trainer.steps, "seconds": round(sitting.trainer.seconds, 1)}
-        (run.folder / RESULT).write_text(json.dumps({**trained, **evaluate(run, Policy(run), SUITES[0], episodes, 0)}))
+        (run.folder / RESULT).write_text(json.dumps({**trained, **evaluate(run, Policy(run), "varied", episodes, 0)}))
         return {str(path.relative_to(folder)): path.read_bytes() for path in run.folder.rglob("*") if path.is_file()}
 
 

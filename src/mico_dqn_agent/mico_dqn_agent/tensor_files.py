@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import safetensors
 import safetensors.torch
-import torch
 from torch import Tensor
 
 from mico_dqn_agent.files import write_atomically
@@ -18,7 +18,7 @@ from mico_env.settings import InputError
 def _checksum(tensors: Mapping[str, Tensor], notes: str) -> str:
     checksum = zlib.crc32(notes.encode())
     for name in sorted(tensors):
-        checksum = zlib.crc32(tensors[name].reshape(-1).view(torch.uint8).numpy().data, checksum)
+        checksum = zlib.crc32(np.ascontiguousarray(tensors[name].numpy()).data, checksum)
     return str(checksum)
 
 

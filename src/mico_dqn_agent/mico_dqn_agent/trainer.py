@@ -24,6 +24,12 @@ from mico_env.settings import InputError
 
 GRAPH_SHARE = 16  # beside Robox, one sample in this many comes from the graph
 GRAPH_MINIMUM = 64  # steps from the graph before any is sampled
+# Checkpoints from before the suites lack these, and a new environment already has the values that they had then.
+LATER_STATE = (
+    *(f"env.worlds.{name}" for name in ("object_shape", "object_half", "distractor")),
+    *("env.looks.brightening", "env.looks.haze", "env.upsets."),
+)
+DIVERGED = 1e6  # beyond any loss or value of a sound training, with the thesis's rewards too
 ROUND_STREAM = 2  # after the episodes' two streams of random numbers
 
 
@@ -46,7 +52,7 @@ class Trainer:
         self.run, self.use_robox = run, use_robox
         self.dqn = Dqn(recipe, run.seed, device)
         self.robox, self.graph = (
-            Experience(run.cell, self.dqn.target.eye, Replay(size, streams, device, recipe.image_only), recipe)
+            Experience(run.cell, self.dqn.target, Replay(size, streams, device, recipe), recipe)
             for size, streams in ((recipe.replay_size, recipe.worlds), (min(recipe.replay_size, 32_768), 1))
         )
         self.rounds, self.seconds = 0, 0.0
@@ -78,25 +84,32 @@ class Trainer:
             return lambda: result
         return self._threads.submit(train, *samples).result
 
+    def _start_updates(self, rng: np.random.Generator) -> list[tuple[tuple[str, ...], Callable[[], Tensor]]]:
+        """For each, the names of its metrics and a function that waits for them."""
+        recipe, dqn = self.run.recipe, self.dqn
+        image_count = recipe.has_eye * recipe.eye_batch * recipe.eye_updates
+        images = self._samples(image_count, lambda replay, n: replay.sample_images(rng, n))
+        transitions = self._samples(
+            recipe.head_batch * recipe.head_updates,
+            lambda replay, n: replay.sample_transitions(rng, n, recipe.n_step, recipe.discount),
+        )
+        jobs = ((EYE_METRICS, dqn.train_eye, images), (HEAD_METRICS, dqn.train_head, transitions))
+        return [(names, self._start(train, samples)) for names, train, samples in jobs if samples]
+
     def round(self) -> dict[str, float]:
         """Returns the mean of each loss; nothing until there is enough to learn from."""
         recipe, dqn = self.run.recipe, self.dqn
         rng = np.random.default_rng(np.random.SeedSequence(self.run.seed, spawn_key=(ROUND_STREAM, self.rounds)))
         dqn.schedule(self.steps)
-        images = self._samples(recipe.eye_batch * recipe.eye_updates, lambda replay, n: replay.sample_images(rng, n))
-        transitions = self._samples(
-            recipe.head_batch * recipe.head_updates,
-            lambda replay, n: replay.sample_transitions(rng, n, recipe.n_step, recipe.discount),
-        )
-        updates = [self._start(dqn.train_eye, images), self._start(dqn.train_head, transitions)] if images else []
+        updates = self._start_updates(rng) if self.steps >= recipe.warmup_steps else []
         for _ in range(recipe.round_steps if self.use_robox else 0):
             self._actor.step(self.steps, rng)
-        losses = [loss for update in updates for loss in update().tolist()]
-        if not np.isfinite(losses).all():
+        losses = {name: loss for names, wait in updates for name, loss in zip(names, wait().tolist(), strict=True)}
+        if not all(abs(loss) < DIVERGED for loss in losses.values()):
             raise InputError(f"the loss diverged at step {self.steps}: lower eye_rate or head_rate")
         dqn.update_target()
         self.rounds += 1
-        return dict(zip(EYE_METRICS + HEAD_METRICS, losses, strict=False))
+        return losses
 
     def _tensors(self) -> dict[str, Tensor]:
         env_state = {f"env.{name}": torch.from_numpy(array) for name, array in self._actor.env.state().items()}
@@ -112,7 +125,7 @@ class Trainer:
 
     def restore(self) -> None:
         load_weights(self.run)  # refuses a cell or a recipe that was edited since
-        notes = self._checkpoint.restore(self._tensors())
+        notes = self._checkpoint.restore(self._tensors(), optional=LATER_STATE)
         self.rounds, self.seconds = notes["rounds"], notes["seconds"]
         self.robox.set_state(notes["robox"])
         self.graph.set_state(notes["graph"])

@@ -1,5 +1,6 @@
 """One sitting of a training: it owns the run folder, logs, saves checkpoints and knows when to stop."""
 
+import logging
 import math
 import time
 from collections.abc import Iterator
@@ -9,14 +10,19 @@ from dataclasses import dataclass
 import torch
 
 from mico_dqn_agent.cluster import connected
+from mico_dqn_agent.diagnosis import problems
 from mico_dqn_agent.metrics import Metrics
 from mico_dqn_agent.remote_actors import ClusterTrainer
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.trainer import Trainer
+from mico_dqn_agent.weights import weights_to_start_from
 from mico_env.settings import InputError
 
 CHECKPOINT_SECONDS = 45
-LOG_ROUNDS = 10
+LOG_ROUNDS, LOG_STEPS = 10, 500  # between two rows of metrics, at least
+DIAGNOSIS_SECONDS = 5
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,7 +37,8 @@ class Training:
         self.trainer = trainer
         self._metrics, self._budget = metrics, budget
         self._earlier_seconds, self._saved_at = trainer.seconds, time.monotonic()
-        self._first_round = trainer.rounds
+        self._first_round, self._diagnosed_at = trainer.rounds, -math.inf
+        self._said: set[str] = set()
 
     @property
     def success_rate(self) -> float:
@@ -54,14 +61,20 @@ class Training:
     def advance(self) -> None:
         trainer, losses = self.trainer, self.trainer.round()
         trainer.seconds = self._earlier_seconds + time.monotonic() - self._budget.started
-        if losses and trainer.rounds % LOG_ROUNDS == 0:
+        recipe = trainer.run.recipe
+        if losses and trainer.rounds % max(LOG_ROUNDS, LOG_STEPS // (recipe.worlds * recipe.round_steps)) == 0:
             success_rate, reward = self._summary()
             progress = {
                 "steps": trainer.steps,
                 "seconds": trainer.seconds,
-                "epsilon": trainer.run.recipe.epsilon(trainer.steps),
+                "epsilon": recipe.epsilon(trainer.steps),
             }
             self._metrics.write({**progress, "success_rate": success_rate, "episode_reward": reward, **losses})
+        if time.monotonic() - self._diagnosed_at >= DIAGNOSIS_SECONDS:
+            self._diagnosed_at = time.monotonic()
+            for problem in sorted(set(problems(trainer)) - self._said):
+                self._said.add(problem)
+                log.warning("At step %d, %s", trainer.steps, problem)
         if time.monotonic() - self._saved_at >= CHECKPOINT_SECONDS:
             self._saved_at = time.monotonic()
             trainer.save()
@@ -83,18 +96,26 @@ def training(
     actors: int = 0,
     gazebo_actors: int = 0,
     ray_address: str | None = None,
+    init: str | None = None,
 ) -> Iterator[Training]:
     """Call `advance` until `finished`, or stop sooner. Leaving without an error saves a checkpoint.
 
     Actors run Robox or Gazebo in processes of Ray's: on this machine, or on the cluster at `ray_address`.
+    `init` is a run whose weights a new one starts from.
     """
     chosen, on_ray = pick_device(device), actors + gazebo_actors
+    if gazebo_actors:
+        run.recipe.check_learns_from_graph()
+    first_weights = weights_to_start_from(Run.open(init), run) if init else None
     with run.claim(resume), connected(ray_address, on_ray) if on_ray else nullcontext():
         trainer = ClusterTrainer(run, chosen, actors, gazebo_actors) if on_ray else Trainer(run, chosen, use_robox)
         if resume:
             trainer.restore()
         else:
-            run.write_settings()
+            if first_weights:
+                trainer.dqn.online.load_state_dict(first_weights)
+                trainer.dqn.target.load_state_dict(first_weights)
+            run.write_settings(init)
             trainer.save()
         with closing(Metrics(run.folder, trainer.steps)) as metrics:
             yield Training(trainer, metrics, budget)

@@ -25,3 +25,11 @@ def load_weights(run: Run) -> QNetwork:
         network = QNetwork(run.recipe).requires_grad_(False)
     copy_into(network.state_dict(), tensors, path)
     return network
+
+
+def weights_to_start_from(source: Run, run: Run) -> dict[str, torch.Tensor]:
+    fields = ("network", "image_only", "image_size", "landmarks", "value_scale", "dueling", "head_width", "head_layers")
+    for name in fields + ("eye_channels", "eye_layers") * run.recipe.has_eye:
+        if (theirs := getattr(source.recipe, name)) != (ours := getattr(run.recipe, name)):
+            raise InputError(f"{source.folder}: is another network: its {name} is {theirs}, and this recipe's {ours}")
+    return load_weights(source).state_dict()

@@ -2,11 +2,14 @@
 
 import base64
 import math
-from typing import Annotated, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, model_validator
+import numpy as np
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
-from mico_env.settings import Settings
+from mico_env.mesh import is_solid, with_hull
+from mico_env.settings import Settings, read_yaml
 
 OBSERVATION_SIZE = 64  # px
 
@@ -34,6 +37,12 @@ def _photo(text: str) -> str:
     return text
 
 
+def _three(size: Any) -> Any:
+    return size if isinstance(size, list | tuple) else (size,) * 3
+
+
+Side = Annotated[float, Field(ge=0.025, le=0.07)]
+Unit = Annotated[float, Field(ge=-1, le=1)]
 Metres = Annotated[float, AfterValidator(_in_metres)]
 Point = tuple[Metres, Metres, Metres]
 Span = Annotated[tuple[Metres, Metres], AfterValidator(_ordered)]
@@ -77,12 +86,22 @@ class Area(Settings):
 
 
 class Object(Settings):
-    """The cube, and where its centre may lie."""
+    """What is to be lifted, and where its centre may lie."""
 
-    size: float = Field(default=0.045, ge=0.025, le=0.07)
+    shape: Literal["box", "cylinder", "sphere", "hull"] = "box"
+    size: Annotated[tuple[Side, Side, Side], BeforeValidator(_three)] = (0.045,) * 3  # width, depth and height
     mass: float = Field(default=0.05, ge=0.005, le=0.5)  # kg
     shade: float = Field(default=0.95, ge=0, le=1)  # black to white
     area: Area = Area()
+    hull: tuple[tuple[Unit, Unit, Unit], ...] = Field(default=(), max_length=100)  # points, in units of half the size
+
+    @model_validator(mode="after")
+    def _is_that_shape(self) -> Self:
+        if len(set(self.size[: {"cylinder": 2, "sphere": 3}.get(self.shape, 1)])) > 1:
+            raise ValueError(f"size gives the {self.shape} two diameters")
+        if (self.shape == "hull") != is_solid(np.array(self.hull)):
+            raise ValueError("shape 'hull' and its points go together; name a mesh file as the shape to get both")
+        return self
 
 
 class Start(Settings):
@@ -120,10 +139,14 @@ class Cell(Settings):
     keep_out: tuple[Box, ...] = Field(default=(), max_length=32)
     bench_photo: Annotated[str, AfterValidator(_photo)] = ""  # an observation of the empty bench: its bytes in base64
 
+    @classmethod
+    def read(cls, path: Path | str) -> Self:
+        return cls.parse(with_hull(read_yaml(Path(path)), Path(path)), path)
+
     @property
     def rest_height(self) -> float:
         """The z of the cube's centre when it lies on the table."""
-        return self.table.height + self.object.size / 2
+        return self.table.height + self.object.size[2] / 2
 
     @property
     def area_center(self) -> tuple[float, float, float]:

@@ -55,7 +55,7 @@ def check_view(cell: Cell) -> None:
     pinhole = observation_pinhole(cell.camera)
     for x, y, z in area_corners(cell):
         column, row, depth = project(pinhole, (x, y, z))
-        width = pinhole.focal * cell.object.size / max(depth, 1e-3)
+        width = pinhole.focal * min(cell.object.size) / max(depth, 1e-3)
         if depth <= 0 or min(column, row) < width / 2 or max(column, row) > SIZE - width / 2:
             raise InputError(f"object.area is out of view: the camera does not see a cube at ({x:g}, {y:g})")
         if width < MIN_OBJECT_PIXELS:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from mico_description.arm import rotation
 from mico_description.kinematics import body_poses, end_effector
 from mico_description.vectors import Array
 from mico_env.cell import Cell
@@ -45,6 +46,14 @@ def hand_pose(joints: Array) -> Array:
     return np.vstack((end_effector(joints), [0, 0, 0, 1]))
 
 
+def hand_at(cell: Cell, point: Array) -> Array:
+    """4x4: the hand pointing straight down with its grasp point at `point`, turned as in the middle start pose."""
+    hand = hand_pose(np.radians(cell.start.joints_deg))
+    hand[:3, :3] = rotation(np.pi, 0, np.arctan2(hand[1, 0], hand[0, 0]))
+    hand[:3, 3] = np.add(point, (0, 0, GRASP_DEPTH))
+    return hand
+
+
 def cube_in_hand(cell: Cell, joints: Array) -> Array:
     """4x4: where a cube that is gripped at `joints` sits in the frame of `end_effector`."""
     hand, cube = hand_pose(joints), np.eye(4)
@@ -63,7 +72,7 @@ class Load(NamedTuple):
 
     fingers: Array
     cube: Array | None  # from `cube_in_hand`
-    cube_size: float
+    cube_size: tuple[float, float, float]
 
     def clearances(self, limits: Limits, joints: Array) -> Array:
         """(2, causes): as `limits.clearances`, of the arm and of the cube."""
@@ -72,12 +81,13 @@ class Load(NamedTuple):
             lower_by_arm(limits, joints, finger, room[0])
         if self.cube is not None:
             pose = hand_pose(joints) @ self.cube
-            center, extent = tuple(pose[:3, 3]), tuple(np.abs(pose[:3, :3]).sum(axis=1) * self.cube_size / 2)
+            half = np.array([max(self.cube_size[:2])] * 2 + [self.cube_size[2]]) / 2  # either side may face the fingers
+            center, extent = tuple(pose[:3, 3]), tuple(np.abs(pose[:3, :3]) @ half)
             lower_by_boxes(limits, center, extent, room[1])
             room[1, TABLE] = center[2] - extent[2] - limits.table + CUBE_GIVE
-            room[1, SELF] = gap_to_trunk(body_poses(joints, 0.0, 0.0), center, True) - self.cube_size * 3**0.5 / 2
+            room[1, SELF] = gap_to_trunk(body_poses(joints, 0.0, 0.0), center, True) - np.linalg.norm(half)
         room[:, WORKSPACE:] -= TRACKING
         return room
 
 
-NO_LOAD = Load(np.zeros(0), None, 0.0)
+NO_LOAD = Load(np.zeros(0), None, (0.0, 0.0, 0.0))

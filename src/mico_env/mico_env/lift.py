@@ -13,7 +13,7 @@ from mico_env.limits import Limits, clearances
 from mico_env.settings import InputError
 
 NAME = "lift"
-SUITES = ("varied", "static")
+PLAIN_SUITES = ("varied", "static")  # those that every back end can stage
 MAX_STEPS = 400
 LIFT_HEIGHT = 0.10  # m above where the cube lay...
 HOLD_SECONDS = 1.0  # ...and still there this much later
@@ -33,8 +33,8 @@ def episode_rng(seed: int, index: int, held_out: bool) -> np.random.Generator:
 
 
 def draw_episode(cell: Cell, limits: Limits, suite: str, rng: np.random.Generator) -> Episode:
-    if suite not in SUITES:
-        raise InputError(f"unknown suite {suite!r}; the suites are {', '.join(SUITES)}")
+    if suite not in PLAIN_SUITES:
+        raise InputError(f"the graph plays suite {' or '.join(PLAIN_SUITES)}, not {suite!r}")
     variety = 0.0 if suite == "static" else 1.0
     across_x, across_y, turn = 0.5 + variety * (rng.random(3) - 0.5)
     (x_low, x_high), (y_low, y_high) = cell.object.area.x, cell.object.area.y
@@ -68,13 +68,14 @@ def hand_states(joints: Array) -> Array:
     return states
 
 
-def measure(cell: Cell, joints: Array, object_position: Array) -> tuple[Array, Array]:
+def measure(cell: Cell, joints: Array, object_position: Array, rest_height: Array | None = None) -> tuple[Array, Array]:
     """The reward's potential, and whether the cube is in the hand at the height that success asks for.
 
-    The potential rises as the hand nears the cube and as the cube rises.
+    The potential rises as the hand nears the cube and as the cube rises from `rest_height`, by default the cell's.
     """
     grasp = hand_states(joints.reshape(-1, 6))[:, :3].reshape(object_position.shape)
-    distance, rise = np.linalg.norm(grasp - object_position, axis=-1), object_position[..., 2] - cell.rest_height
+    distance = np.linalg.norm(grasp - object_position, axis=-1)
+    rise = object_position[..., 2] - (cell.rest_height if rest_height is None else rest_height)
     return 2 * np.minimum(rise, LIFT_HEIGHT) - distance, (rise >= LIFT_HEIGHT) & (distance < IN_HAND)
 
 

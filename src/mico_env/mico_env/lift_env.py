@@ -1,7 +1,7 @@
 """The lift task in Robox, as Gymnasium environments."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args
 
 import gymnasium
 import numpy as np
@@ -16,12 +16,19 @@ from mico_env.cell import Cell
 from mico_env.feasibility import load_cell
 from mico_env.observation import SIZE
 from mico_env.oracle import Oracle
+from mico_env.robox.appearance import plain_look
 from mico_env.robox.motion import TICK
 from mico_env.robox.render import Renderer
 from mico_env.robox.simulator import Robox
 from mico_env.settings import InputError
+from mico_env.suites import FIXED_STARTS, Suite
+from mico_env.thesis_rewards import ThesisReward, thesis_reward
+from mico_env.upsets import UPSET, cause_upsets, draw_upset
+from mico_env.variations import vary
 
 Observation = dict[str, Array]
+Reward = Literal["potential", ThesisReward]
+REWARDS = get_args(Reward)
 RENDER_SIZE = 256
 EPISODE = np.dtype([("index", "i8"), ("steps", "i8"), ("progress", "f8"), ("ended", "?")], align=True)
 
@@ -43,7 +50,11 @@ class LiftVectorEnv(VectorEnv[Observation, Array, Array]):
         max_episode_steps: int = lift.MAX_STEPS,
         render_mode: str | None = None,
         threads: int = 1,
+        reward: Reward = "potential",
+        plain: bool = False,
     ) -> None:
+        if reward not in REWARDS:
+            raise InputError(f"unknown reward {reward!r}; the rewards are {', '.join(REWARDS)}")
         self.cell = cell if isinstance(cell, Cell) else load_cell(cell)
         self.num_envs, self.render_mode = num_envs, render_mode
         self.single_action_space = spaces.Discrete(actions.COUNT)
@@ -56,8 +67,10 @@ class LiftVectorEnv(VectorEnv[Observation, Array, Array]):
         self.observation_space = batch_space(self.single_observation_space, num_envs)
         self.robox = Robox(self.cell, num_envs, threads)
         self.episodes = np.zeros(num_envs, EPISODE)
-        self.keypoints = np.zeros((num_envs, 4), np.float32)  # true pixels of the cube and the hand: for teaching only
-        self._suite, self._held_out, self._max_steps = suite, held_out, max_episode_steps
+        self.upsets = np.zeros(num_envs, UPSET)
+        self.keypoints = np.zeros((num_envs, 0), np.float32)  # true pixels of the cube and the arm: for teaching only
+        self._suite, self._held_out, self._max_steps = Suite.parse(suite), held_out, max_episode_steps
+        self._reward, self._is_plain = reward, plain
         self._seed, self._oracle = 0, Oracle(self.cell)
         pinhole = observation_pinhole(self.cell.camera)
         self._renderers = [Renderer(self.cell, pinhole, part.stop - part.start) for part in self.robox.shards.slices]
@@ -92,7 +105,9 @@ class LiftVectorEnv(VectorEnv[Observation, Array, Array]):
         ):
             raise InputError(f"expected {self.num_envs} whole-number actions from 0 to {actions.COUNT - 1}")
         episodes, restarting = self.episodes, self.episodes["ended"].copy()
+        was_closed = self.robox.worlds["closed"].copy()
         self.robox.step(actions.INCREMENTS[chosen], actions.GRIPS[chosen])
+        cause_upsets(self.robox, self.upsets)
         episodes["steps"] += 1
         self._start(restarting.nonzero()[0])
         progress, lifted = self._measure()
@@ -100,10 +115,13 @@ class LiftVectorEnv(VectorEnv[Observation, Array, Array]):
             self.robox.wait(index, lift.HOLD_SECONDS)
         progress, still_lifted = self._measure() if lifted.any() else (progress, lifted)
         success = lifted & still_lifted
-        rewards = lift.reward(episodes["progress"], progress, success) * ~restarting
+        if self._reward == "potential":
+            rewards = lift.reward(episodes["progress"], progress, success)
+        else:
+            rewards = thesis_reward(self._reward, self.robox, was_closed, chosen, success)
         truncated = ~success & (episodes["steps"] >= self._max_steps)
         episodes["progress"], episodes["ended"] = progress, success | truncated
-        return self.observe(), rewards, success, truncated, {}
+        return self.observe(), rewards * ~restarting, success, truncated, {}
 
     def observe(self) -> Observation:
         worlds, looks = self.robox.worlds, self.robox.looks
@@ -124,18 +142,32 @@ class LiftVectorEnv(VectorEnv[Observation, Array, Array]):
 
     def state(self) -> dict[str, Array]:
         """Live views of everything but the seed: copy from them to save the state, into them to restore it."""
-        records = {"worlds": self.robox.worlds, "looks": self.robox.looks, "episodes": self.episodes}
+        records = {
+            "worlds": self.robox.worlds,
+            "looks": self.robox.looks,
+            "episodes": self.episodes,
+            "upsets": self.upsets,
+        }
         return {f"{name}.{field}": array[field] for name, array in records.items() for field in array.dtype.names or ()}
 
     def _start(self, worlds: Array) -> None:
         for world in worlds:
             index = int(self.episodes["index"].max()) + 1
             rng = lift.episode_rng(self._seed, index, self._held_out)
-            self.robox.reset(world, *lift.draw_episode(self.cell, self.robox.limits, self._suite, rng), rng)
-            self.episodes[world] = (index, 0, 0.0, False)
+            start = "static" if self._suite.name in FIXED_STARTS else "varied"
+            self.robox.reset(world, *lift.draw_episode(self.cell, self.robox.limits, start, rng), rng)
+            self.episodes[world], self.upsets[world] = (index, 0, 0.0, False), 0
+            looks = self.robox.looks[world : world + 1]
+            if self._is_plain:
+                looks[:] = plain_look(looks["seed"])
+            if levels := self._suite.draw(rng):
+                vary(self.cell, self.robox.worlds[world], looks, levels, rng)
+                self.upsets[world] = draw_upset(levels, rng)
 
     def _measure(self) -> tuple[Array, Array]:
-        return lift.measure(self.cell, self.robox.worlds["joints"].copy(), self.object_positions)
+        return lift.measure(
+            self.cell, self.robox.worlds["joints"].copy(), self.object_positions, self.robox.rest_heights
+        )
 
 
 class LiftEnv(gymnasium.Env[Observation, int]):

@@ -46,12 +46,13 @@ def _crop_pixels(camera: Camera, width: int, height: int, shares: Array) -> Arra
 
 
 @lru_cache(maxsize=4)
-def _undistortion(camera: Camera, width: int, height: int) -> Array | None:
-    """(SIZE, SIZE, n): the flat indices of the pixels that make each of the observation's. None if any is missing."""
+def lens_samples(camera: Camera, width: int, height: int) -> Array:
+    """(SIZE, SIZE, n): the flat indices of the pixels that make each of the observation's."""
+    span = _crop_box(camera, width, height)[2]
     corners = _crop_pixels(camera, width, height, np.arange(2))  # the lens moves these furthest
     if not ((corners >= 0) & (corners <= (width, height))).all():
-        return None
-    samples = max(math.ceil(min(width, height) * camera.crop.size / SIZE), MIN_SAMPLES)
+        raise InputError(f"camera.crop reaches outside what a lens with k1 = {camera.k1:g} puts in the frame")
+    samples = max(math.ceil(span / SIZE), MIN_SAMPLES)
     pixels = _crop_pixels(camera, width, height, (np.arange(SIZE * samples) + 0.5) / (SIZE * samples))
     indices = pixels.astype(np.intp) @ (1, width)
     return np.asarray(indices.reshape(SIZE, samples, SIZE, samples).swapaxes(1, 2).reshape(SIZE, SIZE, -1), np.uint32)
@@ -101,19 +102,9 @@ def _box_means(frame: Array, rows: Array, columns: Array) -> Array:
     return image
 
 
-@lru_cache(maxsize=8)
-def _edges(start: float, span: float) -> Array:
-    """As in Pillow's box filter, a pixel belongs to the box that holds its centre."""
-    return (np.linspace(start, start + span, SIZE + 1) + 0.5).astype(np.int64)
-
-
-def observe(frame: NDArray[np.uint8], camera: Camera) -> NDArray[np.uint8]:
-    """The undistorted crop of a grey, RGB or RGBA frame as a 64x64 grey image, each pixel the mean of its area."""
-    frame, crop = np.asarray(frame), camera.crop
-    if frame.dtype != np.uint8 or frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,), (4,)):
-        raise InputError(f"expected a uint8 frame, HxW or HxWx1, 3 or 4; got {frame.dtype} of shape {frame.shape}")
-    height, width = frame.shape[:2]
-    side = min(height, width)
+def _crop_box(camera: Camera, width: int, height: int) -> tuple[float, float, float]:
+    """Its left, top and side, in px."""
+    side, crop = min(height, width), camera.crop
     span = side * crop.size
     left, top = (width - span) / 2 + side * crop.center[0], (height - span) / 2 + side * crop.center[1]
     if span < SIZE:
@@ -122,15 +113,30 @@ def observe(frame: NDArray[np.uint8], camera: Camera) -> NDArray[np.uint8]:
         raise InputError(f"camera.crop reaches outside the {width}x{height} frame")
     if span > MAX_SPAN:
         raise InputError(f"a {width}x{height} frame is too large: its crop must be at most {MAX_SPAN} px wide")
+    return left, top, span
+
+
+@lru_cache(maxsize=4)
+def box_edges(camera: Camera, width: int, height: int) -> tuple[Array, Array]:
+    """The rows and the columns between the observation's pixels. A pixel belongs to the box that holds its centre."""
+    left, top, span = _crop_box(camera, width, height)
+    rows, columns = ((np.linspace(start, start + span, SIZE + 1) + 0.5).astype(np.int64) for start in (top, left))
+    return rows, columns
+
+
+def observe(frame: NDArray[np.uint8], camera: Camera) -> NDArray[np.uint8]:
+    """The undistorted crop of a grey, RGB or RGBA frame as a 64x64 grey image, each pixel the mean of its area."""
+    frame = np.asarray(frame)
+    if frame.dtype != np.uint8 or frame.ndim < 2 or frame.shape[2:] not in ((), (1,), (3,), (4,)):
+        raise InputError(f"expected a uint8 frame, HxW or HxWx1, 3 or 4; got {frame.dtype} of shape {frame.shape}")
+    height, width = frame.shape[:2]
+    left, top, span = _crop_box(camera, width, height)
     frame = np.ascontiguousarray(frame).reshape(height, width, -1)
     frame.flags.writeable = False  # on a view: one array type is one compilation
     if camera.k1 != 0:
-        indices = _undistortion(camera, width, height)
-        if indices is None:
-            raise InputError(f"camera.crop reaches outside what a lens with k1 = {camera.k1:g} puts in the frame")
-        return _sample_means(frame, indices)
+        return _sample_means(frame, lens_samples(camera, width, height))
     if frame.shape[2] > 1:  # Pillow would spend most of its time on turning the whole frame grey
-        return _box_means(frame, _edges(top, span), _edges(left, span))
+        return _box_means(frame, *box_edges(camera, width, height))
     box = (left, top, left + span, top + span)
     return np.array(Image.fromarray(frame[..., 0]).resize((SIZE, SIZE), Image.Resampling.BOX, box))
 

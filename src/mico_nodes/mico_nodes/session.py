@@ -36,6 +36,7 @@ def learning(
     if graph_only and not resume:
         recipe = recipe or "graph-only"
     run = Run.plan(folder.resolve(), resume, recipe, cell, seed)
+    run.recipe.check_learns_from_graph()
     with run.claim(resume):
         pass
     cell_file = run.folder / "cell.yaml" if resume else cell and Path(cell).resolve()

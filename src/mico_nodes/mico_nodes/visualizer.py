@@ -1,6 +1,7 @@
 """Publishes what rviz shows beside the arm and the images: cell, cube, belief, score, Q-values, path and halts."""
 
 import itertools
+import math
 import textwrap
 from collections import deque
 from typing import Any
@@ -113,6 +114,7 @@ class Visualizer(Node):
 
     def _publish(self) -> None:
         size, shade = self._cell.object.size, self._cell.object.shade
+        form = {"cylinder": Marker.CYLINDER, "sphere": Marker.SPHERE}.get(self._cell.object.shape, Marker.CUBE)
         markers = [
             _marker("score", Marker.TEXT_VIEW_FACING, (0, 0, 0.04), (1, 1, 1, 1), (0.3, 0.1, 0.5), text=self._caption)
         ]
@@ -124,10 +126,11 @@ class Visualizer(Node):
             text = text.replace(" ", "_")
             markers.append(_marker("status", Marker.TEXT_VIEW_FACING, (0, 0, 0.035), colour, (0, -0.3, 0.8), text=text))
         if self._object:
-            markers.append(_marker("cube", Marker.CUBE, size, (shade, shade, shade, 1), pose=self._object.pose))
+            markers.append(_marker("cube", form, size, (shade, shade, shade, 1), pose=self._object.pose))
         if self._decision:
             believed = Pose(position=self._decision.object_position)
-            markers.append(_marker("belief", Marker.SPHERE, 1.6 * size, (1, 0.65, 0.2, 0.45), pose=believed))
+            if math.isfinite(believed.position.x):  # the thesis's networks have no belief
+                markers.append(_marker("belief", Marker.SPHERE, 1.6 * max(size), (1, 0.65, 0.2, 0.45), pose=believed))
             self._chart.publish(image_message(np.asarray(q_chart(self._decision, 240, 180)), self._decision.header))
         self._markers.publish(MarkerArray(markers=markers))
 

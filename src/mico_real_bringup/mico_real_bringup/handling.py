@@ -6,8 +6,7 @@ from mico_description.arm import rotation
 from mico_description.vectors import Array
 from mico_env import actions
 from mico_env.cell import Cell
-from mico_env.grip import Grip, cube_in_hand, hand_pose, judge_grip
-from mico_env.lift import GRASP_DEPTH
+from mico_env.grip import Grip, cube_in_hand, hand_at, hand_pose, judge_grip
 from mico_env.paths import reach
 from mico_interfaces.msg import StepResult
 from mico_nodes.mover import Mover
@@ -18,14 +17,6 @@ ABOVE = 0.06  # m from which the hand comes straight down
 DROPS = np.arange(0.002, 0.05, 0.004)  # m that a cube may fall, from the gentlest on
 SLID = 0.012  # m more, since a cube slides towards the fingertips: better to drop it than to press it on the table
 STILL_TIMEOUT = 30.0  # s
-
-
-def hand_at(cell: Cell, point: Array) -> Array:
-    """4x4: the hand pointing straight down with its grasp point at `point`, turned as in the middle start pose."""
-    hand = hand_pose(np.radians(cell.start.joints_deg))
-    hand[:3, :3] = rotation(np.pi, 0, np.arctan2(hand[1, 0], hand[0, 0]))
-    hand[:3, 3] = np.add(point, (0, 0, GRASP_DEPTH))
-    return hand
 
 
 class Handling:
@@ -60,7 +51,7 @@ class Handling:
     def rise(self) -> None:
         """Straight up from near the table, so that the fingers do not sweep the cube away."""
         hand = hand_pose(self.joints)
-        if hand[2, 3] < self._cell.table.height + self._cell.object.size + ABOVE:
+        if hand[2, 3] < self._cell.table.height + self._cell.object.size[2] + ABOVE:
             hand[2, 3] += ABOVE
             if (higher := reach(self.joints, hand)) is not None:
                 self.attempt(higher)

@@ -53,7 +53,7 @@ def _gazebo(context: LaunchContext, cell: Cell, namespace: str, meshes: Path | N
     controllers = str(get_package_share_path("mico_sim_bringup") / "config" / "controllers.yaml")
     start = " ".join(map(str, [*np.radians(cell.start.joints_deg), FINGER_OPEN]))
     control = {"controllers": controllers, "namespace": namespace, "start": start}
-    world_file = world.write_world(folder, cell, "plain", meshes, **control)
+    world_file = world.write_world(folder, cell, "plain", meshes, control=control)
     os.environ["GZ_PARTITION"] = folder.name  # apart from any other Gazebo on this machine
     plugins = os.pathsep.join(filter(None, map(os.environ.get, ("GZ_SIM_SYSTEM_PLUGIN_PATH", "LD_LIBRARY_PATH"))))
     # Not gz_sim.launch.py: it goes through a shell, which keeps launch's signals from reaching the server.

@@ -1,17 +1,18 @@
-"""Thins out Kinova's STL files: in software rendering, triangles set the cost of a frame."""
+"""Gazebo's STL files. Kinova's are thinned out: in software rendering, triangles set the cost of a frame."""
 
 from pathlib import Path
 from xml.etree import ElementTree
 
+import mujoco
 import numpy as np
+import trimesh
 
 from mico_description.urdf import robot_description
 from mico_description.vectors import Array
+from mico_env.cell import Cell
+from mico_env.mesh import read_triangles
+from mico_env.robox.contact import hull_asset
 from mico_env.settings import InputError
-
-TRIANGLE = np.dtype([("normal", "<f4", 3), ("corners", "<f4", (3, 3)), ("unused", "<u2")])
-HEADER_BYTES = 84
-MAX_BYTES = 50_000_000
 
 
 def mesh_files(folder: Path) -> list[Path]:
@@ -22,13 +23,6 @@ def mesh_files(folder: Path) -> list[Path]:
         if not file.is_file():
             raise InputError(f"{file}: missing; point to the meshes folder of kinova_description")
     return files
-
-
-def _read(file: Path) -> Array:
-    count, excess = divmod(file.stat().st_size - HEADER_BYTES, TRIANGLE.itemsize)
-    if excess or not 0 < count * TRIANGLE.itemsize <= MAX_BYTES:
-        raise InputError(f"{file}: not a binary STL file of at most {MAX_BYTES // 10**6} MB")
-    return np.fromfile(file, TRIANGLE, offset=HEADER_BYTES)["corners"]
 
 
 def decimated(corners: Array) -> Array:
@@ -43,13 +37,18 @@ def decimated(corners: Array) -> Array:
     return np.asarray(merged[np.unique(lowest_first, axis=0)])
 
 
+def hull_triangles(cell: Cell) -> Array:
+    """(n, 3, 3): the corners of the faces of the cell's object, as Robox's physics has them."""
+    model = mujoco.MjModel.from_xml_string(f"<mujoco>{hull_asset(cell)}</mujoco>")
+    turn = np.empty(9)
+    mujoco.mju_quat2Mat(turn, model.mesh_quat[0])  # MuJoCo has moved the mesh to its axes of inertia
+    return np.asarray((model.mesh_vert @ turn.reshape(3, 3).T + model.mesh_pos[0])[model.mesh_face])
+
+
+def write_stl(path: Path, corners: Array) -> None:
+    trimesh.Trimesh(**trimesh.triangles.to_kwargs(corners), process=False).export(path)
+
+
 def write_decimated(source: Path, folder: Path) -> None:
     for file in mesh_files(source):
-        corners = decimated(_read(file))
-        triangles = np.zeros(len(corners), TRIANGLE)
-        normals = np.cross(corners[:, 1] - corners[:, 0], corners[:, 2] - corners[:, 0])
-        triangles["corners"], triangles["normal"] = (
-            corners,
-            normals / (np.linalg.norm(normals, axis=1, keepdims=True) + 1e-12),
-        )
-        (folder / file.name).write_bytes(bytes(80) + len(triangles).to_bytes(4, "little") + triangles.tobytes())
+        write_stl(folder / file.name, decimated(read_triangles(file)))

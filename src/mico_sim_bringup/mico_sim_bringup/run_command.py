@@ -26,10 +26,11 @@ def _simulator(arguments: argparse.Namespace) -> str:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    from mico_env.lift import PLAIN_SUITES
     from mico_sim_bringup.world import SCENERIES
 
     parser.add_argument("--backend", choices=("robox", "gazebo", *_added_backends()), required=True)
-    options.add_scoring(parser, episodes=50)
+    options.add_scoring(parser, 50, choices=PLAIN_SUITES, help="default: %(default)s")
     parser.add_argument("--animation", type=Path, metavar="GIF", help="save the first episodes")
     parser.add_argument("--namespace", help="of the graph (default: one of its own)")
     parser.add_argument("--params", type=Path, metavar="FILE", help="a ROS parameter file for the nodes")

@@ -15,7 +15,7 @@ from mico_description.vectors import Array
 from mico_env.camera import frame_pinhole
 from mico_env.cell import Cell
 from mico_sim_bringup.frames import SHORTER_SIDE, frame_size
-from mico_sim_bringup.meshes import write_decimated
+from mico_sim_bringup.meshes import hull_triangles, write_decimated, write_stl
 
 NAME, ARM, CUBE = "mico", "arm", "cube"
 IMAGE_TOPIC, TRIGGER_TOPIC, CUBE_TOPIC = "/camera/image", "/camera/trigger", f"/model/{CUBE}/pose"
@@ -31,13 +31,26 @@ class Scenery:
     wooden: bool
     camera_shift: tuple[float, float, float] = (0.0, 0.0, 0.0)  # m: right, down, forward
     camera_turn_deg: tuple[float, float, float] = (0.0, 0.0, 0.0)  # about those axes
+    cluttered: bool = False
 
 
 SCENERIES = {
     "plain": Scenery("0.35 0.38 0.42", 0.4, "-0.3 0.3 -0.9", shadows=False, wooden=False),
     # A test of transfer: a wooden table, bright walls, hard side light, and the camera 1 cm and 1° from the cell's.
     "workshop": Scenery("0.8 0.79 0.74", 0.25, "0.55 0.35 -0.75", True, True, (0.007, -0.005, 0.005), (0.7, -0.7, 0.0)),
+    # For the recipe `robust`: five loose objects, and the camera 10 cm and 5° from the cell's.
+    "cluttered": Scenery(
+        "0.8 0.79 0.74", 0.25, "0.55 0.35 -0.75", True, True, (-0.06, -0.07, -0.04), (-3, 2.6, 3), True
+    ),
 }
+# Shape, size, shade and place from the middle of the area: 12 cm or more from the default one's edge.
+DISTRACTORS = (
+    ("box", (0.08, 0.05, 0.04), 0.15, (0.22, 0.0)),
+    ("box", (0.04, 0.04, 0.07), 0.6, (-0.22, 0.05)),
+    ("cylinder", (0.06, 0.06, 0.08), 0.35, (0.1, 0.17)),
+    ("cylinder", (0.03, 0.03, 0.05), 0.05, (0.0, -0.17)),
+    ("sphere", (0.06, 0.06, 0.06), 0.55, (-0.12, 0.17)),
+)
 
 
 def _material(colour: str, texture: Path | None = None) -> str:
@@ -86,15 +99,42 @@ def _words(numbers: list[float] | Array | tuple[float, ...]) -> str:
     return " ".join(str(float(number)) for number in numbers)
 
 
-def _cube(cell: Cell) -> str:
-    size, mass, shape = cell.object.size, cell.object.mass, _box(_words([cell.object.size] * 3))
-    inertia = "".join(f"<i{axis}>{mass * size**2 / 6}</i{axis}>" for axis in ("xx", "yy", "zz"))
-    return f"""<model name="{CUBE}"><pose>{_words(cell.area_center)} 0 0 0</pose>
-      <link name="cube">
+def _solid(shape: str, size: tuple[float, float, float], mass: float, shade: float, geometry: str = "") -> str:
+    """A link with the inertia of its bounding box."""
+    x, y, z = size
+    geometry = (
+        geometry
+        or {
+            "box": _box(_words(size)),
+            "cylinder": f"<geometry><cylinder><radius>{x / 2}</radius><length>{z}</length></cylinder></geometry>",
+            "sphere": f"<geometry><sphere><radius>{x / 2}</radius></sphere></geometry>",
+        }[shape]
+    )
+    moments = {"xx": y**2 + z**2, "yy": x**2 + z**2, "zz": x**2 + y**2}
+    inertia = "".join(f"<i{axis}>{mass * squares / 12}</i{axis}>" for axis, squares in moments.items())
+    return f"""<link name="cube">
         <inertial><mass>{mass}</mass><inertia>{inertia}</inertia></inertial>
-        <collision name="cube">{shape}</collision>
-        <visual name="cube">{shape}{_material(_words([cell.object.shade**2.2] * 3))}</visual>
-      </link>
+        <collision name="cube">{geometry}</collision>
+        <visual name="cube">{geometry}{_material(_words([shade**2.2] * 3))}</visual>
+      </link>"""
+
+
+def _distractors(cell: Cell) -> str:
+    models = []
+    for index, (shape, size, shade, offset) in enumerate(DISTRACTORS):
+        x, y = np.add(cell.area_center[:2], offset)
+        pose = _words([x, y, cell.table.height + size[2] / 2, 0, 0, index])
+        models.append(f'<model name="distractor{index}"><pose>{pose}</pose>{_solid(shape, size, 0.1, shade)}</model>')
+    return "".join(models)
+
+
+def _cube(folder: Path, cell: Cell) -> str:
+    thing, mesh = cell.object, ""
+    if thing.hull:
+        write_stl(folder / "hull.stl", hull_triangles(cell))
+        mesh = f"<geometry><mesh><uri>{escape(str(folder / 'hull.stl'))}</uri></mesh></geometry>"
+    return f"""<model name="{CUBE}"><pose>{_words(cell.area_center)} 0 0 0</pose>
+      {_solid(thing.shape, thing.size, thing.mass, thing.shade, mesh)}
       <plugin filename="gz-sim-pose-publisher-system" name="gz::sim::systems::PosePublisher">
         <publish_model_pose>true</publish_model_pose><publish_nested_model_pose>true</publish_nested_model_pose>
         <publish_link_pose>false</publish_link_pose><update_frequency>{1 / FRAME_PERIOD}</update_frequency>
@@ -116,7 +156,12 @@ def _write_arm(folder: Path, meshes: Path | None, control: dict[str, str]) -> Pa
 
 
 def write_world(
-    folder: Path, cell: Cell, scenery_name: str, meshes: Path | None, side: int = SHORTER_SIDE, **control: str
+    folder: Path,
+    cell: Cell,
+    scenery_name: str,
+    meshes: Path | None,
+    side: int = SHORTER_SIDE,
+    control: dict[str, str] | None = None,
 ) -> Path:
     """Write the world and what it refers to into `folder`.
 
@@ -154,9 +199,9 @@ def write_world(
       <collision name="table"><pose>0 0 -0.5 0 0 0</pose>{_box("20 20 1")}</collision>
       <visual name="table"><pose>0 0 -0.02 0 0 0</pose>{_box("1.6 1.3 0.04")}{surface}</visual>
     </link></model>
-    {_cube(cell)}
+    {_cube(folder, cell)}{_distractors(cell) if scenery.cluttered else ""}
     {_camera(cell, scenery, side, triggered=not control)}
-    <include><name>{ARM}</name><uri>{escape(str(_write_arm(folder, meshes, control)))}</uri></include>
+    <include><name>{ARM}</name><uri>{escape(str(_write_arm(folder, meshes, control or {})))}</uri></include>
   </world></sdf>
 """,
         encoding="utf-8",

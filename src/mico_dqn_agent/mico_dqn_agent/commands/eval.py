@@ -6,7 +6,10 @@ from mico_dqn_agent.commands import options
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    options.add_scoring(parser, episodes=200)
+    from mico_env.suites import NAMES
+
+    options.add_scoring(parser, 200, metavar="NAME[=LEVEL]", help=f"{', '.join(NAMES)} (default: %(default)s)")
+    parser.add_argument("--epsilon", type=options.share, default=0.0, metavar="X", help="share of random actions")
     parser.add_argument("--oracle", action="store_true", help="score the oracle in the run's cell instead")
 
 
@@ -17,5 +20,6 @@ def execute(arguments: argparse.Namespace) -> int:
 
     run = Run.open(arguments.run)
     policy = None if arguments.oracle else Policy(run, arguments.argmax)
-    options.print_score(evaluate(run, policy, arguments.suite, arguments.episodes, arguments.seed), arguments)
+    result = evaluate(run, policy, arguments.suite, arguments.episodes, arguments.seed, arguments.epsilon)
+    options.print_score(result, arguments)
     return 0

@@ -24,14 +24,18 @@ def seconds(text: str) -> float:
     return float(text)
 
 
+def share(text: str) -> float:
+    if not 0 <= float(text) <= 1:
+        raise ValueError(text)
+    return float(text)
+
+
 SEED = whole_number(0, 2**31 - 1)
 
 
-def add_scoring(parser: argparse.ArgumentParser, episodes: int) -> None:
-    from mico_env.lift import SUITES
-
-    parser.add_argument("run", nargs="?", metavar="RUN", help="a run folder (default: the shipped policy)")
-    parser.add_argument("--suite", choices=SUITES, default=SUITES[0], help="default: %(default)s")
+def add_scoring(parser: argparse.ArgumentParser, episodes: int, **suite: Any) -> None:
+    parser.add_argument("run", nargs="?", metavar="RUN", help="a run folder or a shipped policy (default: default)")
+    parser.add_argument("--suite", default="varied", **suite)
     parser.add_argument(
         "--episodes", type=whole_number(1, 100_000), default=episodes, metavar="N", help="default: %(default)s"
     )

@@ -9,6 +9,8 @@ MARK = b"<!doctype html><!-- mico report -->"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
+    from mico_env.suites import TESTS
+
     parser.add_argument("runs", nargs="+", metavar="RUN", help="a run folder, a shipped policy, or a folder of trials")
     parser.add_argument("--out", type=Path, default=Path("report.html"), metavar="FILE", help="default: %(default)s")
     parser.add_argument(
@@ -16,7 +18,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         type=options.whole_number(1, 10_000),
         default=200,
         metavar="N",
-        help="of each suite (default: 200)",
+        help="of suite varied; the others get a quarter (default: 200)",
+    )
+    parser.add_argument(
+        "--suites", nargs="*", choices=TESTS[1:], default=TESTS[1:], help="besides varied (default: all)"
     )
     parser.add_argument("--seed", type=options.SEED, default=0, metavar="N", help="default: %(default)s")
 
@@ -35,6 +40,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
     from mico_dqn_agent.report.page import render
 
-    write_atomically(out, render(arguments.runs, arguments.episodes, arguments.seed).encode(errors="replace"))
+    page = render(arguments.runs, arguments.suites, arguments.episodes, arguments.seed)
+    write_atomically(out, page.encode(errors="replace"))
     print(f"Wrote {out}")
     return 0

@@ -27,9 +27,11 @@ def _address(text: str) -> str:
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--out", type=Path, required=True, metavar="RUN", help="the run folder to write")
-    parser.add_argument("--recipe", metavar="NAME|FILE", help="default: default")
+    parser.add_argument("--recipe", metavar="NAME|FILE", help="or several, joined by + (default: default)")
     parser.add_argument("--seed", type=options.SEED, metavar="N", help="default: 0")
-    parser.add_argument("--resume", action="store_true", help="continue RUN from its checkpoint")
+    start = parser.add_mutually_exclusive_group()
+    start.add_argument("--resume", action="store_true", help="continue RUN from its checkpoint")
+    start.add_argument("--init", metavar="RUN", help="start from the weights of this run or shipped policy")
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto", help="default: the best present")
     count = options.whole_number(1, 1024)
     parser.add_argument("--actors", type=count, default=0, metavar="N", help="run Robox in N processes, on Ray")
@@ -93,7 +95,7 @@ def execute(arguments: argparse.Namespace) -> int:
     )
     with (
         deferred_interrupt() as interrupt,
-        training(run, arguments.resume, budget, arguments.device, **on_ray) as sitting,
+        training(run, arguments.resume, budget, arguments.device, init=arguments.init, **on_ray) as sitting,
     ):
 
         def position() -> float:

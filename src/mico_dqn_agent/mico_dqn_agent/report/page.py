@@ -2,6 +2,7 @@
 
 import csv
 import itertools
+import math
 import statistics
 from collections.abc import Sequence
 from pathlib import Path
@@ -13,7 +14,7 @@ import torch
 
 from mico_description.vectors import Array
 from mico_dqn_agent import trials
-from mico_dqn_agent.evaluation import Played, play
+from mico_dqn_agent.evaluation import Played, evaluate, play
 from mico_dqn_agent.policy import Policy
 from mico_dqn_agent.recipe import Recipe
 from mico_dqn_agent.report import pictures
@@ -21,11 +22,12 @@ from mico_dqn_agent.report.failures import OUTCOMES, outcome_of
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.score import score
 from mico_dqn_agent.weights import load_weights
-from mico_env.lift import SUITES
 from mico_env.settings import InputError
+from mico_env.suites import SCALES
 
 TEMPLATE = Path(__file__).with_name("page.html")
 SHOWN_TRIALS = 4  # failures first
+SUITE_SHARE = 4  # each level of a suite gets this many times fewer episodes than `varied`
 
 
 def _read_metrics(run: Run) -> dict[str, Array]:
@@ -56,47 +58,52 @@ def _trials_section(name: str) -> dict[str, Any]:
 
 @torch.inference_mode()
 def _network_pictures(run: Run, frames: list[tuple[str, Array]]) -> dict[str, Any]:
-    eye = load_weights(run).eye
-    kernels = next(eye.rough.parameters())[:, 0].numpy()
+    network = load_weights(run)
+    seer: Any = network.eye or network.head
+    kernels = next((layer.weight for layer in seer.modules() if isinstance(layer, torch.nn.Conv2d)), None)
+    if kernels is None:
+        return {}
+    maps = [(name, frame[None], seer.maps(torch.tensor(frame[None]).float())[0].numpy()) for name, frame in frames]
     return {
-        "kernels": pictures.tiles(kernels, 8),
-        "maps": [
-            (
-                name,
-                pictures.tiles(frame[None], 1),
-                pictures.tiles(eye.maps(torch.tensor(frame[None]).float())[0].numpy(), 8),
-            )
-            for name, frame in frames
-        ],
+        "kernels": pictures.tiles(kernels[:, 0].numpy(), 8),
+        "maps": [(name, pictures.tiles(frame, 1), pictures.tiles(layers, 8)) for name, frame, layers in maps],
     }
 
 
-def _run_section(run: Run, episodes: int, seed: int, other_frames: list[tuple[str, Array]]) -> dict[str, Any]:
-    policy, scores, places, outcomes = Policy(run), {}, [], []
+def _suite_scores(run: Run, policy: Policy, suites: Sequence[str], episodes: int, seed: int) -> dict[str, Any]:
+    """By suite: a score, or for a suite with levels, a score at each."""
+    return {
+        name: {level: evaluate(run, policy, f"{name}={level}", episodes, seed) for level in SCALES[name].levels}
+        if name in SCALES
+        else evaluate(run, policy, name, episodes, seed)
+        for name in suites
+    }
+
+
+def _run_section(
+    run: Run, suites: Sequence[str], episodes: int, seed: int, other_frames: list[tuple[str, Array]]
+) -> dict[str, Any]:
+    policy, places, outcomes, steps = Policy(run), [], [], []
     examples: dict[str, Played] = {}  # of each outcome, the episode with the lowest number
-    for suite in SUITES:
-        successes, steps = [], []
-        for episode in play(run, policy, suite, episodes, seed):
-            successes.append(episode.success)
-            steps.append(len(episode.rewards))
-            if suite == SUITES[0]:
-                places.append(episode.cube[0])
-                outcomes.append(outcome := outcome_of(episode))
-                examples[outcome] = min(episode, examples.get(outcome, episode), key=lambda played: played.number)
-        scores[suite] = score(successes, steps, 0)
+    for episode in play(run, policy, "varied", episodes, seed):
+        steps.append(len(episode.rewards))
+        places.append(episode.cube[0])
+        outcomes.append(outcome := outcome_of(episode))
+        examples[outcome] = min(episode, examples.get(outcome, episode), key=lambda played: played.number)
     shown = [(outcome, examples[outcome]) for outcome in OUTCOMES if outcome in examples]
     default, images = Recipe().model_dump(), shown[0][1].images
     return {
         "changes": {key: value for key, value in run.recipe.model_dump().items() if value != default[key]},
-        "scores": scores,
+        "varied": score([outcome == "lifted" for outcome in outcomes], steps, 0),
+        "scores": _suite_scores(run, policy, suites, math.ceil(episodes / SUITE_SHARE), seed),
         "map": pictures.table_map(run.cell, np.array(places), outcomes),
         "animations": [(outcome, pictures.animation(episode.images, episode.values)) for outcome, episode in shown],
         **_network_pictures(run, [("Robox", images[len(images) // 2]), *other_frames]),
     }
 
 
-def render(names: Sequence[str], episodes: int, seed: int) -> str:
-    """Each name is a run, a shipped policy or a folder of trials."""
+def render(names: Sequence[str], suites: Sequence[str], episodes: int, seed: int) -> str:
+    """Each name is a run, a shipped policy or a folder of trials. `suites` are played besides `varied`."""
     of_trials = [name for name in names if (Path(name) / trials.SUMMARY).exists()]
     runs = [(name, Run.open(name)) for name in names if name not in of_trials]
     for _, run in runs:
@@ -108,14 +115,17 @@ def render(names: Sequence[str], episodes: int, seed: int) -> str:
     trial_sections = list(map(_trials_section, of_trials))
     frames = [(section["name"], section["frame"]) for section in trial_sections if section["frame"] is not None]
     for section, (_, run) in zip(sections, runs, strict=True):
-        section |= _run_section(run, episodes, seed, frames)
+        section |= _run_section(run, suites, episodes, seed, frames)
     metrics: list[Any] = [(section["colour"], section["metrics"]) for section in sections if section["metrics"]]
+    scores: list[Any] = [(section["colour"], section["scores"]) for section in sections]
+    scaled = [name for name in suites if name in SCALES]
     template: jinja2.Template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
     return template.render(
         runs=sections,
         trials=trial_sections,
         curves=pictures.curves(metrics) if metrics else None,
-        suites=SUITES,
+        suites=[name for name in suites if name not in SCALES],
+        suite_curves=pictures.suite_curves(scores, scaled) if scores and scaled else None,
         outcomes=OUTCOMES,
         seed=seed,
     )

@@ -2,17 +2,20 @@
 
 import base64
 import io
+import math
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
-from matplotlib.ticker import EngFormatter
+from matplotlib.ticker import EngFormatter, PercentFormatter
 from PIL import Image, ImageDraw
 
 from mico_description.vectors import Array
 from mico_dqn_agent.report.failures import OUTCOMES
 from mico_env.cell import Cell
+from mico_env.suites import SCALES
 
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
 CURVES = {"success_rate": "success", "episode_reward": "reward", "mean_q": "mean Q", "epsilon": "ε"}
@@ -40,6 +43,22 @@ def curves(metrics: Sequence[tuple[str, dict[str, Array]]]) -> str:
             axes.set(title=title if across == "steps" else "", xlabel=across)
             axes.xaxis.set_major_formatter(EngFormatter(sep=""))
             axes.grid(alpha=0.3)
+    return _figure_url(figure)
+
+
+def suite_curves(scores: Sequence[tuple[str, dict[str, Any]]], suites: Sequence[str]) -> str:
+    """Each entry is a colour, and by suite and level, a score."""
+    figure = Figure((11, 2.4 * math.ceil(len(suites) / 3)), layout="tight")
+    for place, name in enumerate(suites):
+        axes = figure.add_subplot(math.ceil(len(suites) / 3), 3, place + 1)
+        for colour, of_run in scores:
+            levels, results = zip(*of_run[name].items(), strict=True)
+            axes.plot(levels, [result["successes"] / result["episodes"] for result in results], "o-", color=colour)
+            low, high = np.transpose([result["interval_95"] for result in results])
+            axes.fill_between(levels, low, high, color=colour, alpha=0.12, linewidth=0)
+        axes.set(title=name, xlabel=SCALES[name].unit, ylim=(0, 1.04), xticks=SCALES[name].levels)
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(alpha=0.3)
     return _figure_url(figure)
 
 

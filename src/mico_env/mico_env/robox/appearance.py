@@ -42,17 +42,37 @@ RANGES: dict[str, tuple[float, float, tuple[int, ...]]] = {
     "seed": (0, 2**30, ()),
 }
 
-LOOK = np.dtype([(name, "f8", shape) for name, (_, _, shape) in RANGES.items()])
+# Zero unless a suite sets them: a share of the exposure, and from 0 to 1 how much of `HAZE` is added.
+HARSHNESS = ("brightening", "haze")
+HAZE_BLUR, HAZE_NOISE, HAZE_SHADOW = 0.6, 0.015, 0.5  # the last is the least that a shadow then takes
+
+LOOK = np.dtype(
+    [*((name, "f8", shape) for name, (_, _, shape) in RANGES.items()), *((name, "f8") for name in HARSHNESS)]
+)
 _LOW, _HIGH = np.repeat([r[:2] for r in RANGES.values()], [math.prod(r[2]) for r in RANGES.values()], axis=0).T
+
+
+def _looks_at(shares: Array) -> Array:
+    values = np.zeros((len(shares), len(_LOW) + len(HARSHNESS)))
+    values[:, : len(_LOW)] = _LOW + (_HIGH - _LOW) * shares
+    return values.view(LOOK)[:, 0]
+
+
+def draw_looks(rng: np.random.Generator, count: int) -> Array:
+    return _looks_at(rng.random((count, len(_LOW))))
 
 
 def redraw_looks(looks: Array, chosen: Array, rng: np.random.Generator) -> None:
     """Change the chosen looks in mid-episode. The camera stays where it is, as a real one does."""
     fresh = draw_looks(rng, int(chosen.sum()))
-    for name in ("camera_shift", "camera_turn", "camera_zoom"):
+    for name in ("camera_shift", "camera_turn", "camera_zoom", *HARSHNESS):
         fresh[name] = looks[name][chosen]
     looks[chosen] = fresh
 
 
-def draw_looks(rng: np.random.Generator, count: int) -> Array:
-    return np.asarray(_LOW + (_HIGH - _LOW) * rng.random((count, len(_LOW)))).view(LOOK)[:, 0]
+def plain_look(seed: Array) -> Array:
+    """One look: the middle of each range, without texture, clutter, shadow, noise or the bench's photo."""
+    looks = _looks_at(np.full((1, len(_LOW)), 0.5))
+    looks["table_grain"] = looks["wall_grain"] = looks["shadow"] = looks["noise"] = 0
+    looks["clutter"], looks["seed"] = 1, seed // 1 + 0.99  # a new seed repaints the backdrop
+    return looks

@@ -10,10 +10,13 @@ import numba
 import numpy as np
 
 from mico_description import arm
-from mico_description.vectors import Array
+from mico_description.compiled import compiled
+from mico_description.vectors import Array, norm, vector
+from mico_env import shapes
 from mico_env.cell import Cell
 
 TIMESTEP = 0.01  # s; at 0.02 the grasp fails
+ROLLING = 0.001  # m: the friction against rolling and spinning, about that of a foam ball
 
 _LIBRARY = str(next(Path(mujoco.__file__).parent.glob("libmujoco.*")))
 # Called by symbol, so that compiled code runs without the GIL and can be cached.
@@ -33,6 +36,18 @@ class Contact(NamedTuple):
     warm_start: Array
     torques: Array  # on the fingers
     contact_torques: Array  # on the arm's joints
+    shape: int  # of the object
+    size: Array  # the object's, as MuJoCo counts it, as is the next
+    radius: Array
+
+
+@compiled
+def resize(contact: Contact, half: Array) -> None:
+    """The object keeps the mass and inertia of the cell's. A hull has only the cell's size."""
+    if contact.shape != shapes.HULL:
+        for axis in range(3):
+            contact.size[axis] = half[2 if contact.shape == shapes.CYLINDER and axis else axis]
+        contact.radius[0] = norm(vector(half))
 
 
 def _placed(pose: Array) -> str:
@@ -57,8 +72,20 @@ def _body(joint: int) -> str:
         {"".join(map(_geom, shapes))}{"".join(map(_body, children))}</body>"""
 
 
-def mjcf(cell: Cell) -> str:
-    half = cell.object.size / 2
+def hull_asset(cell: Cell) -> str:
+    vertices = np.reshape(cell.object.hull, (-1, 3)) * cell.object.size / 2
+    return f'<asset><mesh name="hull" vertex="{" ".join(map(str, vertices.flat))}"/></asset>' if len(vertices) else ""
+
+
+def mjcf(cell: Cell, shape: int) -> str:
+    x, y, z = np.divide(cell.object.size, 2)
+    form = (f'"box" size="{x} {y} {z}"', f'"cylinder" size="{x} {z}"', f'"sphere" size="{x}"', '"mesh" mesh="hull"')[
+        shape
+    ]
+    # Without some resistance to rolling, what is round would never stop.
+    rolling = (
+        f'condim="6" friction="1 1 {ROLLING} {ROLLING} {ROLLING}"' if shape in (shapes.CYLINDER, shapes.SPHERE) else ""
+    )
     # Listing what can touch the cube spares MuJoCo its search for pairs.
     touching = ["table", *(f"shape{shape}" for shape in range(arm.FIRST_HAND_SHAPE, arm.SHAPE_COUNT))]
     return f"""<mujoco>
@@ -69,22 +96,24 @@ def mjcf(cell: Cell) -> str:
       <default>
         <geom contype="0" conaffinity="0"/><pair friction="1 1" solref="0.02 1" solimp="0.99 0.999 0.001"/>
       </default>
+      {hull_asset(cell)}
       <worldbody>
         <geom name="table" type="plane" size="1 1 1" pos="0 0 {cell.table.height}"/>
         {_body(0)}
         <body><freejoint/>
-          <geom name="cube" type="box" size="{half} {half} {half}" mass="{cell.object.mass}"/>
+          <geom name="cube" type={form} mass="{cell.object.mass}"/>
         </body>
       </worldbody>
-      <contact>{"".join(f'<pair geom1="{name}" geom2="cube"/>' for name in touching)}</contact>
+      <contact>{"".join(f'<pair geom1="{name}" geom2="cube" {rolling}/>' for name in touching)}</contact>
     </mujoco>"""
 
 
 class ContactModel:
     """Owns the memory that `handle` points into."""
 
-    def __init__(self, cell: Cell) -> None:
-        self._model = mujoco.MjModel.from_xml_string(mjcf(cell))
+    def __init__(self, cell: Cell, shape: int) -> None:
+        self._model = mujoco.MjModel.from_xml_string(mjcf(cell, shape))
         self._data = data = mujoco.MjData(self._model)
         views = (data.qpos, data.qvel, data.qacc_warmstart, data.qfrc_applied[6:8], data.qfrc_constraint[:6])
-        self.handle = Contact(self._model._address, data._address, *views)
+        cube = self._model.geom("cube")
+        self.handle = Contact(self._model._address, data._address, *views, shape, cube.size, cube.rbound)

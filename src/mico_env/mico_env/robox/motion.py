@@ -8,14 +8,15 @@ import numpy as np
 from mico_description.arm import FIRST_HAND_SHAPE, JOINT_EFFORT, JOINT_SPEED, SHAPE_COUNT, SHAPE_HALF_SIZE
 from mico_description.compiled import compiled
 from mico_description.kinematics import body_poses, shape_poses
-from mico_description.vectors import Array, column, dot, subtract, vector
+from mico_description.vectors import Array, column, dot, norm, subtract, vector
 from mico_env.actions import FINGER_CLOSED, FINGER_OPEN
 from mico_env.limits import ALLOWED, Limits, check_step, closed_after
-from mico_env.robox.contact import TIMESTEP, Contact, mj_step
+from mico_env.robox.contact import TIMESTEP, Contact, mj_step, resize
 
 SUBSTEPS = 5
 TICK = SUBSTEPS * TIMESTEP  # s that a joint step takes
 MAX_GRIP_TICKS = 30
+MAX_DISTRACTORS = 5
 FINGER_STIFFNESS = 30.0  # N m per rad short of the target
 
 WORLD = np.dtype(
@@ -28,6 +29,13 @@ WORLD = np.dtype(
         ("ticks", "i8"),
         ("closed", "?"),
         ("object_moving", "?"),
+        ("object_shape", "i8"),
+        ("object_half", "f8", 3),
+        ("distractors", "i8"),  # how many rows of the next four count. They are seen, but nothing touches them
+        ("distractor_poses", "f8", (MAX_DISTRACTORS, 7)),
+        ("distractor_halves", "f8", (MAX_DISTRACTORS, 3)),
+        ("distractor_shapes", "i8", MAX_DISTRACTORS),
+        ("distractor_shades", "f8", MAX_DISTRACTORS),
     ],
     align=True,
 )
@@ -49,6 +57,7 @@ def _hand_near_object(world: Any, joints: Array, reach: float) -> bool:
 @compiled
 def _tick_with_contact(contact: Contact, world: Any, joints: Array, finger_target: float) -> bool:
     """False, with the world untouched, if the cube blocks the arm."""
+    resize(contact, world.object_half)
     for index in range(14):
         contact.qvel[index], contact.warm_start[index] = world.velocity[index], world.warm_start[index]
     for joint in range(6):
@@ -78,9 +87,9 @@ def _tick_with_contact(contact: Contact, world: Any, joints: Array, finger_targe
 
 
 @compiled
-def tick(contact: Contact, object_size: float, world: Any, joints: Array, finger_target: float) -> None:
+def tick(contact: Contact, world: Any, joints: Array, finger_target: float) -> None:
     """One tick, over which the arm moves to `joints`, unless it stalls, and the fingers towards their target."""
-    reach = object_size * math.sqrt(3) / 2 + 0.008  # the cube's corner, and what a finger travels in a tick
+    reach = norm(vector(world.object_half)) + 0.008  # the cube's corner, and what a finger travels in a tick
     if world.object_moving or _hand_near_object(world, joints, reach):
         if not _tick_with_contact(contact, world, joints, finger_target):
             _tick_with_contact(contact, world, world.joints, finger_target)
@@ -97,26 +106,28 @@ def tick(contact: Contact, object_size: float, world: Any, joints: Array, finger
 
 
 @compiled
-def wait(contact: Contact, object_size: float, world: Any, ticks: int, until_fingers_stop: bool) -> None:
+def wait(contact: Contact, world: Any, ticks: int, until_fingers_stop: bool) -> None:
     for _ in range(ticks):
         if until_fingers_stop and abs(world.velocity[6]) + abs(world.velocity[7]) < 0.05:
             return
-        tick(contact, object_size, world, world.joints, FINGER_CLOSED if world.closed else FINGER_OPEN)
+        tick(contact, world, world.joints, FINGER_CLOSED if world.closed else FINGER_OPEN)
 
 
 @compiled
-def step(contact: Contact, object_size: float, limits: Limits, worlds: Array, increments: Array, grips: Array) -> None:
-    """A joint step in each world. One that the limits forbid leaves the arm where it is."""
+def step(contact: Contact, limits: Limits, worlds: Array, increments: Array, grips: Array) -> None:
+    """A joint step in each world whose object has the contact's shape. If the limits forbid it, the arm stays."""
     target = np.empty(6)
     for index in range(len(worlds)):
         world = worlds[index]
+        if world.object_shape != contact.shape:
+            continue
         was_closed, closed = world.closed, closed_after(world.closed, grips[index])
         for joint in range(6):
             target[joint] = world.joints[joint] + increments[index, joint]
         if check_step(limits, world.joints, was_closed, target, closed) == ALLOWED:
             world.closed = closed
-            tick(contact, object_size, world, target, FINGER_CLOSED if closed else FINGER_OPEN)
+            tick(contact, world, target, FINGER_CLOSED if closed else FINGER_OPEN)
             if closed != was_closed:
-                wait(contact, object_size, world, MAX_GRIP_TICKS, True)
+                wait(contact, world, MAX_GRIP_TICKS, True)
         else:
-            wait(contact, object_size, world, 1, False)
+            wait(contact, world, 1, False)

@@ -11,19 +11,21 @@ from mico_description.kinematics import body_poses, shape_poses
 from mico_description.vectors import Array, Vector, add, column, compose, dot, scale, subtract, vector
 from mico_env.camera import Pinhole, observation_pinhole, project
 from mico_env.cell import Cell
-from mico_env.keypoints import keypoints_of
+from mico_env.keypoints import LANDMARKS, keypoints_of
 from mico_env.observation import SIZE
+from mico_env.robox.appearance import HAZE_BLUR, HAZE_NOISE, HAZE_SHADOW
 from mico_env.robox.backdrop import make_texture, paint_backdrop, paint_photo, read_photo, shows_photo
+from mico_env.robox.hulls import Solid, lit_share, paint_hull
 from mico_env.robox.raster import Pair, f32, paint
+from mico_env.shapes import BOX, outlines
 
-Solid = tuple[Vector, Vector, Vector, Vector]  # centre and three half-axes
 NOISE_OFFSETS = 8191
 LONG_AXIS = np.where(SHAPE_IS_ROUND, 2, SHAPE_HALF_SIZE.argmax(axis=1))
 
 
 class Scene(NamedTuple):
     table: Array  # the middle of the cube's area, on the surface, then the area's radius
-    object_size: float
+    outlines: Array  # of `shapes`
     object_shade: float
     texture: Array
     noise: Array
@@ -32,7 +34,7 @@ class Scene(NamedTuple):
 
 
 @compiled
-def _seen_through(pinhole: Pinhole, look: Any) -> Pinhole:
+def seen_through(pinhole: Pinhole, look: Any) -> Pinhole:
     """The camera with this episode's error. The angles are small enough to be linear."""
     (x, y, z), shift = vector(look.camera_turn), look.camera_shift
     error = np.array(((1.0, -z, y, shift[0]), (z, 1.0, -x, shift[1]), (-y, x, 1.0, shift[2])))
@@ -42,13 +44,13 @@ def _seen_through(pinhole: Pinhole, look: Any) -> Pinhole:
 
 
 @compiled
-def _cube(pose: Array, size: float) -> Solid:
+def _solid(pose: Array, half: Array) -> Solid:
     w, x, y, z = pose[3], pose[4], pose[5], pose[6]
     return (
         vector(pose),
-        scale((0.5 - y * y - z * z, x * y + w * z, x * z - w * y), size),
-        scale((x * y - w * z, 0.5 - x * x - z * z, y * z + w * x), size),
-        scale((x * z + w * y, y * z - w * x, 0.5 - x * x - y * y), size),
+        scale((0.5 - y * y - z * z, x * y + w * z, x * z - w * y), 2 * half[0]),
+        scale((x * y - w * z, 0.5 - x * x - z * z, y * z + w * x), 2 * half[1]),
+        scale((x * z + w * y, y * z - w * x, 0.5 - x * x - y * y), 2 * half[2]),
     )
 
 
@@ -93,17 +95,26 @@ def paint_silhouettes(
 
 
 @compiled
-def _paint_cube(
-    canvas: Array, pinhole: Pinhole, cube: Solid, light: Vector, look: Any, scene: Scene, blur: float
+def _paint_box(
+    canvas: Array, pinhole: Pinhole, box: Solid, shade: float, light: Vector, ambient: float, blur: float
 ) -> None:
-    axes, to_camera = cube[1:], subtract(column(pinhole.pose, 3), cube[0])
+    axes, to_camera = box[1:], subtract(column(pinhole.pose, 3), box[0])
     for face in range(3):
         normal = scale(axes[face], math.copysign(1.0, dot(axes[face], to_camera)))
-        lit = min(max(dot(normal, light), 0.0) / (light[2] * scene.object_size / 2), 1.1)
-        shade = scene.object_shade * (look.ambient + (1 - look.ambient) * lit)
         # The first face fills the whole outline, so that no seam shows between the others.
-        side = (add(cube[0], normal), axes[(face + 1) % 3], axes[(face + 2) % 3], (0.0, 0.0, 0.0))
-        _paint_solid(canvas, pinhole, side if face else cube, False, shade, 0.0, blur)
+        side = (add(box[0], normal), axes[(face + 1) % 3], axes[(face + 2) % 3], (0.0, 0.0, 0.0))
+        _paint_solid(
+            canvas, pinhole, side if face else box, False, shade * lit_share(normal, light, ambient), 0.0, blur
+        )
+
+
+@compiled
+def _object(scene: Scene, world: Any, index: int) -> tuple[Solid, int, float]:
+    """The solid, shape and shade of the object to lift (0), or of a distractor."""
+    if index == 0:
+        return _solid(world.object_pose, world.object_half), world.object_shape, scene.object_shade
+    solid = _solid(world.distractor_poses[index - 1], world.distractor_halves[index - 1])
+    return solid, world.distractor_shapes[index - 1], world.distractor_shades[index - 1]
 
 
 @compiled
@@ -134,29 +145,37 @@ def _paint_world(
     canvas: Array, backdrop: Array, pinhole: Pinhole, scene: Scene, world: Any, look: Any, blur: float
 ) -> None:
     shapes = shape_poses(body_poses(world.joints, world.fingers[0], world.fingers[1]))
-    cube = _cube(world.object_pose, scene.object_size)
+    count, darkening = SHAPE_COUNT + 1 + world.distractors, max(look.shadow, HAZE_SHADOW * look.haze)
     flat = math.cos(look.light_elevation)
     light = (flat * math.cos(look.light_azimuth), flat * math.sin(look.light_azimuth), math.sin(look.light_elevation))
 
     pixels, behind = canvas.reshape(-1), backdrop.reshape(-1)
-    if look.shadow > 0:
+    if darkening > 0:
         pixels.fill(1)
-        for shape in range(SHAPE_COUNT + 1):
-            is_link = shape < SHAPE_COUNT
-            shadow = _shadow_of(_link(shape, shapes[shape], 1.0) if is_link else cube, light, scene.table[2])
-            _paint_solid(canvas, pinhole, shadow, is_link and SHAPE_IS_ROUND[shape], 1 - look.shadow, 0.0, blur)
+        for shape in range(count):
+            if shape < SHAPE_COUNT:
+                solid, is_round = _link(shape, shapes[shape], 1.0), SHAPE_IS_ROUND[shape]
+            else:
+                solid, form, _ = _object(scene, world, shape - SHAPE_COUNT)
+                is_round = form != BOX
+            _paint_solid(canvas, pinhole, _shadow_of(solid, light, scene.table[2]), is_round, 1 - darkening, 0.0, blur)
         for index in range(len(pixels)):
             pixels[index] *= behind[index]
     else:
         for index in range(len(pixels)):
             pixels[index] = behind[index]
 
-    depths = np.empty(SHAPE_COUNT + 1)
-    for shape in range(SHAPE_COUNT + 1):
-        depths[shape] = project(pinhole, column(shapes[shape], 3) if shape < SHAPE_COUNT else cube[0])[2]
+    depths = np.empty(count)
+    for shape in range(count):
+        middle = column(shapes[shape], 3) if shape < SHAPE_COUNT else _object(scene, world, shape - SHAPE_COUNT)[0][0]
+        depths[shape] = project(pinhole, middle)[2]
     for shape in _far_to_near(depths):
-        if shape == SHAPE_COUNT:
-            _paint_cube(canvas, pinhole, cube, light, look, scene, blur)
+        if shape >= SHAPE_COUNT:
+            solid, form, shade = _object(scene, world, shape - SHAPE_COUNT)
+            if form == BOX:
+                _paint_box(canvas, pinhole, solid, shade, light, look.ambient, blur)
+            else:
+                paint_hull(canvas, pinhole, solid, scene.outlines[form], shade, light, look.ambient, blur)
         else:
             shade = look.link_shade[shape] * (look.fingers if SHAPE_BODY[shape] > HAND else look.arm)
             sheen = look.gloss * (look.link_shade[shape - 1] - 1) * min(3 * shade, 0.8)
@@ -166,10 +185,10 @@ def _paint_world(
 
 @compiled
 def _expose(canvas: Array, noise: Array, look: Any, image: Array) -> None:
-    height, width = canvas.shape
-    sigma, slope = f32(255 * look.noise), f32(255 * look.exposure * look.light_slope[0] / width)
+    (height, width), exposure = canvas.shape, look.exposure * (1 + look.brightening)
+    sigma, slope = f32(255 * (look.noise + HAZE_NOISE * look.haze)), f32(255 * exposure * look.light_slope[0] / width)
     for y in range(height):
-        gain = f32(255 * look.exposure * (1 + look.light_slope[1] * (y / height - 0.5) - look.light_slope[0] / 2))
+        gain = f32(255 * exposure * (1 + look.light_slope[1] * (y / height - 0.5) - look.light_slope[0] / 2))
         line, grain, out = canvas[y], noise[y * width :], image[y]
         for x in range(width):
             value = line[x] * (gain + slope * f32(np.int32(x))) + sigma * grain[x] + f32(0.5)
@@ -190,7 +209,10 @@ def _render(
     canvas = np.empty(images.shape[1:], np.float32)
     for index in range(len(worlds)):
         world, look = worlds[index], looks[index]
-        pinhole, blur = _seen_through(nominal, look), look.blur * math.sqrt(min(canvas.shape) / SIZE)
+        pinhole, blur = (
+            seen_through(nominal, look),
+            (look.blur + HAZE_BLUR * look.haze) * math.sqrt(min(canvas.shape) / SIZE),
+        )
         if painted[index] != look.seed:
             white = scene.object_shade
             table = white * (1 - look.table_contrast) if white >= 0.4 else white + (1 - white) * look.table_contrast
@@ -213,12 +235,17 @@ class Renderer:
         noise = np.random.default_rng(0).standard_normal(NOISE_OFFSETS + width * height, np.float32)
         self._pinhole = pinhole
         photo = read_photo(cell), observation_pinhole(cell.camera)
-        self._scene = Scene(table, cell.object.size, cell.object.shade, make_texture(), noise, *photo)
+        self._scene = Scene(
+            table, outlines(np.array(cell.object.hull)), cell.object.shade, make_texture(), noise, *photo
+        )
         self._backdrops = np.zeros((count, height, width), np.float32)
         self._painted = np.full(count, np.nan)  # the seed of the look in each backdrop
 
     def render(self, worlds: Array, looks: Array) -> tuple[Array, Array]:
         """Grey uint8 images, and `keypoints_of` each."""
-        images, keypoints = np.empty(self._backdrops.shape, np.uint8), np.empty((len(worlds), 4), np.float32)
+        images, keypoints = (
+            np.empty(self._backdrops.shape, np.uint8),
+            np.empty((len(worlds), 2 + 2 * LANDMARKS), np.float32),
+        )
         _render(self._pinhole, self._scene, worlds, looks, self._painted, self._backdrops, images, keypoints)
         return images, keypoints

@@ -3,12 +3,13 @@
 import numpy as np
 
 from mico_description.vectors import Array
+from mico_env import shapes
 from mico_env.actions import FINGER_OPEN
 from mico_env.cell import Cell
 from mico_env.limits import Limits
 from mico_env.robox import motion
 from mico_env.robox.appearance import LOOK, draw_looks
-from mico_env.robox.contact import ContactModel
+from mico_env.robox.contact import Contact, ContactModel
 from mico_env.robox.shards import Shards
 
 
@@ -20,13 +21,26 @@ class Robox:
         self.worlds = np.zeros(count, motion.WORLD)
         self.looks = np.zeros(count, LOOK)
         self.shards = Shards(count, threads)
-        self._contacts = [ContactModel(cell) for _ in self.shards.slices]
-        self._object_size = cell.object.size
+        self._cell = cell
+        self._models: list[dict[int, ContactModel]] = [{} for _ in self.shards.slices]  # by the object's shape
+        self._blank = np.zeros(1, motion.WORLD)
+        self._blank["fingers"], self._blank["object_half"] = FINGER_OPEN, np.divide(cell.object.size, 2)
+        self._blank["object_shape"] = shapes.NAMES.index(cell.object.shape)
+
+    @property
+    def rest_heights(self) -> Array:
+        """The z of each object's centre when it stands on the table."""
+        return np.asarray(self._cell.table.height + self.worlds["object_half"][:, 2])
+
+    def _contact(self, shard: int, shape: int) -> Contact:
+        if shape not in self._models[shard]:
+            self._models[shard][shape] = ContactModel(self._cell, shape)
+        return self._models[shard][shape].handle
 
     def reset(self, index: int, joints: Array, object_pose: Array, rng: np.random.Generator) -> None:
-        """Put one world's arm at `joints` with its gripper open, and draw it a new look."""
-        self.worlds[index] = (joints, FINGER_OPEN, object_pose, 0, 0, 0, False, False)
-        self.looks[index] = draw_looks(rng, 1)[0]
+        """Put one world's arm at `joints` with its gripper open, give it the cell's object, and draw it a new look."""
+        self.worlds[index], self.looks[index] = self._blank[0], draw_looks(rng, 1)[0]
+        self.worlds["joints"][index], self.worlds["object_pose"][index] = joints, object_pose
 
     def place_object(self, index: int, pose: Array) -> None:
         world = self.worlds[index]
@@ -37,16 +51,17 @@ class Robox:
         """One joint step in every world, within the motion limits. It lasts until the fingers stop."""
 
         def step(shard: int, part: slice) -> None:
-            contact = self._contacts[shard].handle
-            motion.step(contact, self._object_size, self.limits, self.worlds[part], increments[part], grips[part])
+            worlds = self.worlds[part]
+            for shape in set(worlds["object_shape"].tolist()):
+                motion.step(self._contact(shard, shape), self.limits, worlds, increments[part], grips[part])
 
         self.shards.map(step)
 
     def tick(self, index: int, joints: Array, finger: float) -> None:
         """Follow a controller's targets for `motion.TICK` seconds. Like a real arm, this checks no limit."""
-        motion.tick(self._contacts[0].handle, self._object_size, self.worlds[index], joints, finger)
+        world = self.worlds[index]
+        motion.tick(self._contact(0, int(world["object_shape"])), world, joints, finger)
 
     def wait(self, index: int, seconds: float) -> None:
-        motion.wait(
-            self._contacts[0].handle, self._object_size, self.worlds[index], round(seconds / motion.TICK), False
-        )
+        world = self.worlds[index]
+        motion.wait(self._contact(0, int(world["object_shape"])), world, round(seconds / motion.TICK), False)

@@ -63,7 +63,7 @@ def without_cube(photo: Array, cell: Cell) -> tuple[Array, float]:
     """
     pinhole = observation_pinhole(cell.camera)
     corners = project_all(pinhole, area_corners(cell))
-    width = pinhole.focal * cell.object.size / corners[:, 2].mean()
+    width = pinhole.focal * max(cell.object.size) / corners[:, 2].mean()
     hull = cv2.convexHull(corners[:, :2].astype(np.int32))
     area = cv2.fillConvexPoly(np.zeros_like(photo), hull, (1,)).astype(bool)
     table = cv2.medianBlur(photo, 2 * round(1.5 * width) + 1)

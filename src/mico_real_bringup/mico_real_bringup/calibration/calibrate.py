@@ -30,7 +30,7 @@ class Calibration(NamedTuple):
     def verdict(self) -> str:
         camera = self.cell.camera
         pinhole = observation_pinhole(camera)
-        width = pinhole.focal * self.cell.object.size / project_all(pinhole, area_corners(self.cell))[:, 2].max()
+        width = pinhole.focal * min(self.cell.object.size) / project_all(pinhole, area_corners(self.cell))[:, 2].max()
         odd = f", though little in {', '.join(self.odd_frames)}" if self.odd_frames else ""
         return (
             f"Good fit: {self.agreement:.0%} of the model's outline lies on the arm's edges{odd}.\n"

@@ -34,7 +34,7 @@ def choose_crop(cell: Cell, size: Size) -> Crop:
         Pinhole(camera_pose(camera), camera.focal, 0.0, 0.0), np.vstack([_aim(cell), area_corners(cell)])
     )
     aim, corners, scales = projected[0, :2], projected[1:, :2], camera.focal / np.maximum(projected[:, 2], 1e-3)
-    cubes = cell.object.size * scales[1:, None]
+    cubes = max(cell.object.size) * scales[1:, None]
     low, high = (corners - CUBE_ROOM * cubes).min(axis=0), (corners + CUBE_ROOM * cubes).max(axis=0)
     usual = scales[0] * math.dist(default.position, default.look_at) / default.focal
     smallest = max(SIZE / min(size), MIN_CROP)

@@ -15,6 +15,7 @@ from mico_description.vectors import Array
 from mico_dqn_agent.files import write_atomically
 from mico_env import actions, lift
 from mico_env.cell import Gripper
+from mico_env.grip import hand_at
 from mico_env.limits import Limits
 from mico_env.observation import SIZE
 from mico_env.settings import InputError
@@ -26,7 +27,7 @@ from mico_nodes.node import GraphError, run_node
 from mico_real_bringup.calibrate_command import write_cell
 from mico_real_bringup.calibration.lag import LAGS, change, measure_lag
 from mico_real_bringup.calibration.recording import COLUMNS, POSES_FILE
-from mico_real_bringup.handling import Handling, hand_at
+from mico_real_bringup.handling import Handling
 from mico_real_bringup.supervised import HaltedError, Supervised
 
 SPREAD_DEG = 32  # of each joint around the middle start pose

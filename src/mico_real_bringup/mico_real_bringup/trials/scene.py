@@ -8,12 +8,12 @@ import numpy as np
 from mico_description.vectors import Array
 from mico_dqn_agent.policy import Policy
 from mico_env.camera import observation_pinhole, project
-from mico_env.keypoints import palm_pixels
+from mico_env.grip import hand_at
+from mico_env.keypoints import landmark_pixels
 from mico_env.lift import hand_states
 from mico_env.observation import SIZE
 from mico_env.paths import reach
 from mico_env.robox.appearance import RANGES
-from mico_real_bringup.handling import hand_at
 from mico_real_bringup.reasons import LOST_CUBE
 
 TRAINED_SHARE = 0.85  # of the camera's largest error in training: the very largest is hardly ever drawn
@@ -43,7 +43,7 @@ class Scene:
         error, sees_cube = math.inf, False
         for observation, joints in looks:
             cube, palm = self._policy.sight(observation).reshape(2, 3)
-            error = min(error, np.abs(palm[:2] - palm_pixels(self._pinhole, joints[None])[0]).max())
+            error = min(error, np.abs(palm[:2] - landmark_pixels(self._pinhole, joints[None])[0, :2]).max())
             sees_cube = sees_cube or self._is_in_area(cube)
             if error <= self._tolerance and sees_cube:
                 return None

@@ -1,0 +1,20 @@
+# Add it to a thesis recipe, as in thesis-joints+small, to see the effect within minutes on one core.
+worlds: 64
+round_steps: 8
+head_updates: 4
+head_batch: 256
+head_layers: 2
+head_width: 128
+replay_size: 200000
+warmup_steps: 0
+optimizer: muon
+head_rate: 2e-3
+final_rate: 0.25
+decay_steps: 120000
+episode_steps: 200
+discount: 0.9
+n_step: 2
+dueling: true
+averaging: 0.3
+td_huber: 1
+value_scale: 10
