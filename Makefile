@@ -6,18 +6,27 @@ BUILT := .pixi/colcon/built
 RUN := scripts/in-environment
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
 
-.PHONY: demo test format setup clean
+.PHONY: demo test real-time-tests other-checks format setup clean
 
 demo: setup
 	./mico train --out $(DEMO) --steps 350000
 	./mico run $(DEMO) --backend gazebo --episodes 5 --animation $(DEMO)/gazebo.gif
 
+# The mock driver's tests run in real time and leave a core idle. The others take it, and give way to them.
+REAL_TIME := tests/test_bridge.py tests/test_trials.py
+
 test: setup
+	$(MAKE) --no-print-directory --jobs=2 --output-sync real-time-tests other-checks
+
+real-time-tests:
+	scripts/on-loopback $(RUN) pytest -p no:cacheprovider $(REAL_TIME)
+
+other-checks:
 	$(RUN) ruff check
 	$(RUN) ruff format --check
-	$(RUN) mypy
+	nice -n 19 $(RUN) mypy
 	$(RUN) lint-imports
-	scripts/on-loopback $(RUN) pytest
+	nice -n 19 scripts/on-loopback $(RUN) pytest $(REAL_TIME:%=--ignore=%)
 
 format: .pixi/installed
 	$(PIXI) run --as-is ruff format

@@ -36,4 +36,4 @@ def test_the_wheel_trains_and_scores_outside_the_checkout(tmp_path):
 def test_doctor_finds_what_this_environment_has(mico):
     result = mico("doctor")
     assert result.returncode == 0
-    assert [line.split()[0] for line in result.stdout.splitlines()[1:4]] == ["ok"] * 3
+    assert [line.split()[0] for line in result.stdout.splitlines()[1:5]] == ["ok"] * 4

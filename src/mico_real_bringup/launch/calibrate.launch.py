@@ -8,11 +8,11 @@ from typing import Any
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
+from mico_dqn_agent.files import check_unused
 from mico_env.settings import InputError
 from mico_nodes.launching import argument
 from mico_real_bringup.calibrate_command import base_cell, check_out
 from mico_real_bringup.launching import common_arguments, physical_graph
-from mico_real_bringup.trials.results import check_unused
 
 HEIGHT = "The table's surface above the underside of the arm's base, in metres (0 if it stands on it, negative below)"
 

@@ -7,11 +7,11 @@ from typing import Any
 from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, OpaqueFunction
 
+from mico_dqn_agent.files import check_unused
 from mico_env.settings import InputError
 from mico_nodes import session
 from mico_nodes.launching import argument, episode_count, switch
 from mico_real_bringup.launching import common_arguments, physical_graph
-from mico_real_bringup.trials.results import check_unused
 
 
 def start(context: LaunchContext) -> list[Any]:

@@ -4,11 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
+from mico_dqn_agent.files import check_unused
 from mico_dqn_agent.score import wilson_interval
 from mico_dqn_agent.trials import SUMMARY
 from mico_env.lift import HOLD_SECONDS
 from mico_real_bringup.driver import NODE, check_mock_namespace, port_named
-from mico_real_bringup.trials.results import check_unused
 
 MODULES = {
     "mock_driver": "mico_real_bringup.mock.node",

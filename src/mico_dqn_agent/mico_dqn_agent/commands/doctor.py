@@ -18,6 +18,7 @@ CHECKS = (
         "print(f'torch {torch.__version__}, MuJoCo {mujoco.__version__}, Numba {numba.__version__}, {gpu}')",
         "pip install the project again",
     ),
+    ("export", "import onnx", "pip install '.[onnx]' in a checkout"),
     ("calibrate", "import cv2, mico_real_bringup", IN_CHECKOUT),
     ("run --backend robox", "import rclpy, cv_bridge, mico_interfaces.action, mico_sim_bringup", IN_CHECKOUT),
     ("run --backend gazebo", "import rclpy, mico_sim_bringup, gz.sim, gz.transport", IN_CHECKOUT),

@@ -9,17 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from mico_dqn_agent.files import write_atomically
+from mico_dqn_agent.files import check_unused, write_atomically
 from mico_dqn_agent.score import score
 from mico_dqn_agent.trials import FORMAT, SUMMARY
-from mico_env.settings import InputError
 from mico_interfaces.msg import TimeStep
 from mico_nodes.messages import observation_array, seconds
-
-
-def check_unused(folder: Path) -> None:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        raise InputError(f"{folder}: already exists; choose another name")
 
 
 class Results:

@@ -50,7 +50,7 @@ class Scene:
         if error <= self._tolerance:
             return LOST_CUBE
         return (
-            f"the camera has moved: the hand shows {error:.1f} px from where it should, and the policy knows up to "
+            f"the camera has moved: the hand shows {error:.1f} px from where it should, and the limit is "
             f"{self._tolerance:.1f}. Put the tripod back, or run calibrate.launch.py and train again"
         )
 
