@@ -39,12 +39,13 @@ class Agent(NamedTuple):
     published: dict[str, str]  # by suite
     flags: str = ""
     init: str = ""
+    seeds: int = 3
 
 
 AGENTS = {
-    "sparse-upright": Agent("sparse-upright", 300_000, {"upright": "never lifts"}),
-    "sparse-above": Agent("sparse-above", 300_000, {"above": "7 % in training"}),
-    "distance": Agent("distance", 600_000, {"static": "reaches, never lifts"}),
+    "sparse-upright": Agent("sparse-upright", 300_000, {"upright": "never lifts"}, seeds=1),
+    "sparse-above": Agent("sparse-above", 300_000, {"above": "7 % in training"}, seeds=1),
+    "distance": Agent("distance", 600_000, {"static": "reaches, never lifts"}, seeds=1),
     "A": Agent("agent-a", 600_000, {"static": "56 %", "varied": "2 %"}),
     "B": Agent("agent-b", 600_000, {"static": "50 %", "varied": "4 %"}),
     "C": Agent("agent-c", 600_000, {"static": "64 %", "varied": "52 %"}, init="A"),
@@ -52,7 +53,9 @@ AGENTS = {
     "joints-O": Agent("joints-o-greedy", 600_000, {"static": "learns sooner"}),
     "A-O": Agent("o-greedy", 600_000, {"static": "not tried"}),
     **{
-        f"{name}-{size}px": Agent(f"agent-{name.lower()}", 300_000, {"static": "not tried"}, f"--image-size {size}")
+        f"{name}-{size}px": Agent(
+            f"agent-{name.lower()}", 300_000, {"static": "not tried"}, f"--image-size {size}", seeds=2
+        )
         for size in (32, 16)
         for name in "AB"
     },
@@ -111,7 +114,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("experiments", nargs="+", choices=EXPERIMENTS)
     parser.add_argument("--out", type=Path, required=True)
-    parser.add_argument("--seeds", nargs="+", type=int, choices=range(10), default=[0, 1, 2])
+    parser.add_argument("--seeds", type=int, choices=range(1, 11), metavar="N", help="default: 1 to 3, by agent")
     parser.add_argument("--full", action="store_true", help="the thesis's own network and budget: days on a CPU")
     arguments = parser.parse_args()
     torch.set_num_threads(1)
@@ -119,9 +122,9 @@ def main() -> None:
     table = csv.writer(sys.stdout, lineterminator="\n")
     table.writerow(["agent", "suite", *(f"{stage} of {EPISODES}" for stage in STAGES), "lifted %", "thesis"])
     for name in dict.fromkeys(name for experiment in arguments.experiments for name in EXPERIMENTS[experiment]):
-        for seed in arguments.seeds:
+        for seed in (seeds := range(arguments.seeds or AGENTS[name].seeds)):
             train_and_score(out, name, seed, arguments.full)
-        scores = [json.loads((out / f"{name}-{seed}.json").read_text()) for seed in arguments.seeds]
+        scores = [json.loads((out / f"{name}-{seed}.json").read_text()) for seed in seeds]
         for suite, published in AGENTS[name].published.items():
             by_stage = list(zip(*(score[suite] for score in scores), strict=True))
             share = round(100 * statistics.mean(by_stage[-1]) / EPISODES)

@@ -95,7 +95,7 @@ class Eye(nn.Module):
         return (surprises[:, 0].mean() + surprises[:, 1:].mean()) / 2  # the cube counts as much as all landmarks
 
     def forward(self, images: Tensor) -> Tensor:
-        """For (n, 64, 64) uint8, (n, 3 x keypoints): x, y and log spread in px, of the cube, the palm, ...."""
+        """For (n, 64, 64) uint8, (n, 3 x keypoints): x, y and log spread in px, of the cube and then each landmark."""
         pixels = images.float()
         return self._locate(pixels, self._guesses(self.maps(pixels)))
 

@@ -14,7 +14,7 @@ from mico_env.limits import CAUSES, SELF, TABLE, WORKSPACE, Limits, gap_to_trunk
 
 CLOSED_BEYOND = 0.5  # rad: fingers short of this hold nothing that fits the task
 OFF_CENTRE = 0.08  # of its way from `empty` to `holding`: the least that a cube stops the further finger by
-LOPSIDED = 0.4  # of that way: a finger that lags this much may be blocked, and a cube against it stop the other no more
+LOPSIDED = 0.4  # of that way: a finger that lags this much is blocked, and a cube beside it may leave the other free
 PICKED_WITHIN = 0.04  # m: a cube that is gripped this near its resting height lies on the table
 TRACKING = 0.004  # m kept from the boxes and the arm itself, as from the table: no arm follows its path exactly
 CUBE_GIVE = 0.002  # m that a held cube may seem to sink into the table, since it starts out touching it

@@ -1,7 +1,7 @@
 """Generates the Gazebo world from the xacro and the cell."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from xml.etree import ElementTree
 from xml.sax.saxutils import escape
@@ -38,11 +38,11 @@ SCENERIES = {
     "plain": Scenery("0.35 0.38 0.42", 0.4, "-0.3 0.3 -0.9", shadows=False, wooden=False),
     # A test of transfer: a wooden table, bright walls, hard side light, and the camera 1 cm and 1° from the cell's.
     "workshop": Scenery("0.8 0.79 0.74", 0.25, "0.55 0.35 -0.75", True, True, (0.007, -0.005, 0.005), (0.7, -0.7, 0.0)),
-    # For the recipe `robust`: five loose objects, and the camera 10 cm and 5° from the cell's.
-    "cluttered": Scenery(
-        "0.8 0.79 0.74", 0.25, "0.55 0.35 -0.75", True, True, (-0.06, -0.07, -0.04), (-3, 2.6, 3), True
-    ),
 }
+# For the recipe `robust`: five loose objects, and the camera 10 cm and 5° from the cell's.
+SCENERIES["cluttered"] = replace(
+    SCENERIES["workshop"], camera_shift=(-0.06, -0.07, -0.04), camera_turn_deg=(-3, 2.6, 3), cluttered=True
+)
 # Shape, size, shade and place from the middle of the area: 12 cm or more from the default one's edge.
 DISTRACTORS = (
     ("box", (0.08, 0.05, 0.04), 0.15, (0.22, 0.0)),

@@ -16,7 +16,8 @@ from mico_env import shapes
 from mico_env.cell import Cell
 
 TIMESTEP = 0.01  # s; at 0.02 the grasp fails
-ROLLING = 0.001  # m: the friction against rolling and spinning, about that of a foam ball
+# Without friction against spinning and rolling (m), what is round would never stop. This is a guess for a foam ball.
+ROLLING = 'condim="6" friction="1 1 0.001 0.001 0.001"'
 
 _LIBRARY = str(next(Path(mujoco.__file__).parent.glob("libmujoco.*")))
 # Called by symbol, so that compiled code runs without the GIL and can be cached.
@@ -79,13 +80,8 @@ def hull_asset(cell: Cell) -> str:
 
 def mjcf(cell: Cell, shape: int) -> str:
     x, y, z = np.divide(cell.object.size, 2)
-    form = (f'"box" size="{x} {y} {z}"', f'"cylinder" size="{x} {z}"', f'"sphere" size="{x}"', '"mesh" mesh="hull"')[
-        shape
-    ]
-    # Without some resistance to rolling, what is round would never stop.
-    rolling = (
-        f'condim="6" friction="1 1 {ROLLING} {ROLLING} {ROLLING}"' if shape in (shapes.CYLINDER, shapes.SPHERE) else ""
-    )
+    forms = f'"box" size="{x} {y} {z}"', f'"cylinder" size="{x} {z}"', f'"sphere" size="{x}"', '"mesh" mesh="hull"'
+    rolling = ROLLING if shape in (shapes.CYLINDER, shapes.SPHERE) else ""
     # Listing what can touch the cube spares MuJoCo its search for pairs.
     touching = ["table", *(f"shape{shape}" for shape in range(arm.FIRST_HAND_SHAPE, arm.SHAPE_COUNT))]
     return f"""<mujoco>
@@ -101,7 +97,7 @@ def mjcf(cell: Cell, shape: int) -> str:
         <geom name="table" type="plane" size="1 1 1" pos="0 0 {cell.table.height}"/>
         {_body(0)}
         <body><freejoint/>
-          <geom name="cube" type={form} mass="{cell.object.mass}"/>
+          <geom name="cube" type={forms[shape]} mass="{cell.object.mass}"/>
         </body>
       </worldbody>
       <contact>{"".join(f'<pair geom1="{name}" geom2="cube" {rolling}/>' for name in touching)}</contact>
