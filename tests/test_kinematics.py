@@ -11,7 +11,7 @@ from mico_description.kinematics import (
     nearest_turn,
     shape_poses,
 )
-from mico_sim_bringup.meshes import HEADER_BYTES, TRIANGLE
+from mico_env.mesh import read_triangles
 
 JOINTS = st.lists(st.floats(-7, 7), min_size=6, max_size=6).map(np.array)
 
@@ -26,7 +26,7 @@ def test_end_effector_agrees_with_kinovas_model(kinova):
 
 def test_primitives_follow_kinovas_links(kinova):
     for body, name in enumerate(["base", "shoulder", "arm_mico", "forearm_mico", "wrist", "wrist", "hand_2finger"]):
-        vertices = np.fromfile(kinova / "meshes" / f"{name}.STL", TRIANGLE, offset=HEADER_BYTES)["corners"][:, 0]
+        vertices = read_triangles(kinova / "meshes" / f"{name}.STL")[:, 0]
         gaps = []
         for shape in np.flatnonzero(body == arm.SHAPE_BODY):
             pose, half = arm.SHAPE_POSE[shape], arm.SHAPE_HALF_SIZE[shape]
