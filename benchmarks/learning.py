@@ -5,16 +5,19 @@
 
 import argparse
 import csv
+import itertools
 import json
 import os
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from mico_dqn_agent.tensor_files import load_tensors
 
 MICO = [sys.executable, "-P", "-m", "mico_dqn_agent"]
+COLUMNS = "recipe device seconds seed steps memory_gb of_200 argmax median_steps value_r value_bias steps_to_90"
 
 
 def train(folder: Path, words: list[str]) -> float:
@@ -32,6 +35,22 @@ def score(folder: Path, *words: str) -> dict[str, float]:
     return json.loads(subprocess.check_output([*MICO, "eval", folder, "--json", *words]))
 
 
+def steps_to_90(folder: Path) -> str:
+    """When 90 % of the recent training episodes first succeeded, exploration included."""
+    with (folder / "metrics.csv").open() as file:
+        return next((row["steps"] for row in csv.DictReader(file) if float(row["success_rate"]) >= 0.9), "")
+
+
+def measure(arguments: argparse.Namespace, parent: Path, recipe: str, seed: str) -> list[object]:
+    folder = parent / f"{Path(recipe).name}-{seed}"
+    budget = ["--seconds", arguments.seconds] if arguments.seconds else ["--steps", arguments.steps]
+    memory = train(folder, [*budget, "--recipe", recipe, "--seed", seed, "--device", arguments.device])
+    result, steps = score(folder), load_tensors(folder / "policy.safetensors")[1]["steps"]
+    argmax = score(folder, "--argmax")["successes"] if result["task"] == "lift" else ""
+    scores = result["successes"], argmax, result["median_steps"], *map(result.get, ("value_correlation", "value_bias"))
+    return [recipe, arguments.device, arguments.seconds, seed, steps, memory, *scores, steps_to_90(folder)]
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     stop = parser.add_mutually_exclusive_group(required=True)
@@ -40,21 +59,16 @@ def main() -> None:
     parser.add_argument("--seeds", nargs="+", default=["0"])
     parser.add_argument("--recipes", nargs="+", default=["default"])
     parser.add_argument("--device", default="cpu")
+    parser.add_argument("--jobs", type=int, default=1, help="trainings at a time")
     parser.add_argument("--keep", type=Path, help="a folder to keep the runs in")
     arguments = parser.parse_args()
-    budget = ["--seconds", arguments.seconds] if arguments.seconds else ["--steps", arguments.steps]
     table = csv.writer(sys.stdout, lineterminator="\n")
-    table.writerow("recipe device seconds seed steps memory_gb lifts_of_200 argmax_lifts median_steps value_r".split())
-    with tempfile.TemporaryDirectory() as temporary:
-        for recipe in arguments.recipes:
-            for seed in arguments.seeds:
-                folder = Path(arguments.keep or temporary) / f"{recipe}-{seed}"
-                memory = train(folder, [*budget, "--recipe", recipe, "--seed", seed, "--device", arguments.device])
-                result, plain = score(folder), score(folder, "--argmax")
-                steps = load_tensors(folder / "policy.safetensors")[1]["steps"]
-                scores = result["successes"], plain["successes"], result["median_steps"], result["value_correlation"]
-                table.writerow([recipe, arguments.device, arguments.seconds, seed, steps, memory, *scores])
-                sys.stdout.flush()
+    table.writerow(COLUMNS.split())
+    with tempfile.TemporaryDirectory() as temporary, ThreadPoolExecutor(arguments.jobs) as pool:
+        runs, parent = itertools.product(arguments.recipes, arguments.seeds), Path(arguments.keep or temporary)
+        for row in pool.map(lambda run: measure(arguments, parent, *run), runs):
+            table.writerow(row)
+            sys.stdout.flush()
 
 
 if __name__ == "__main__":

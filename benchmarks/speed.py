@@ -36,16 +36,13 @@ def median_ms(call: Callable[[], object], repeats: int) -> float:
 
 def play(policy: Policy, env: LiftVectorEnv, steps: int) -> Iterator[np.ndarray]:
     """Steps the environment with the policy from a fixed seed, and yields the actions taken."""
-    memories = [policy.new_memory() for _ in range(env.num_envs)]
+    memories = [policy.agent.new_memory() for _ in range(env.num_envs)]
     observation, _ = env.reset(seed=SEED)
     for _ in range(steps):
-        joints, closed = observation["joints"], observation["gripper_closed"][:, 0] > 0
-        q_values, _ = policy.evaluate(observation["image"][..., 0], joints, closed)
-        states = zip(memories, q_values, joints, closed.tolist(), strict=True)
-        chosen = np.array([memory.choose(*state) for memory, *state in states])
+        chosen = policy.agent.choose(observation, memories).actions
         observation, _, succeeded, timed_out, _ = env.step(chosen)
         for world in np.flatnonzero(succeeded | timed_out):
-            memories[world] = policy.new_memory()
+            memories[world] = policy.agent.new_memory()
         yield chosen
 
 

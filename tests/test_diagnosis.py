@@ -20,10 +20,10 @@ def test_what_is_wrong_with_the_cameras_frames_is_named(tmp_path, fault, words):
     trainer.rounds, env = diagnosis.EYE_ROUNDS, LiftVectorEnv(1)
     for seed in range(20):
         observation, _ = env.reset(seed=seed)
-        labels = env.object_positions, env.keypoints
+        labels = env.truth()[2], env.keypoints
         env.robox.worlds["object_pose"][:, 0] += 3 * (fault == "no cube")
         image = env.observe()["image"][..., 0] // (100 if fault == "black" else 1)
-        trainer.graph.add(TimeSteps(image, observation["joints"], *np.zeros((4, 1)), *labels))
+        trainer.graph.record(TimeSteps(image, observation["joints"], *np.zeros((4, 1)), *labels))
     found = list(diagnosis.problems(trainer))
     assert len(found) == len(words) and all(word in found[0] and "the camera's frames" in found[0] for word in words)
 

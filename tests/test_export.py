@@ -19,7 +19,7 @@ def frames_and_states(policy, count):
         frames = np.pad((env.render() * TINTS).astype(np.uint8), ((0, 0), (0, 0), (32, 32), (0, 0)), "edge")
         yield from zip(frames, joints, observation["gripper_closed"][:, 0] > 0, strict=True)
         for _ in range(1400 // count):
-            observation = env.step(env.oracle_scores().argmax(1))[0]
+            observation = env.step(env.oracle_actions())[0]
 
 
 def assert_same_values(mico, run, out, count):

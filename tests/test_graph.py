@@ -10,17 +10,21 @@ import numpy as np
 import pytest
 import yaml
 from ament_index_python import get_package_share_path
-from conftest import MICO, ROOT, assert_refused
+from conftest import MICO, ROOT, TINY, assert_refused
 from PIL import Image
 from ros_tools import TIMEOUT, Probe, child, ctrl_c, descendants, started, survivors
 from std_srvs.srv import Trigger
 
 from mico_dqn_agent.tensor_files import load_tensors
 from mico_env import actions
-from mico_env.cell import Camera
+from mico_env.camera import observation_pinhole, project_all
+from mico_env.cell import Camera, Cell
+from mico_env.lift import episode_rng
 from mico_env.observation import observe
+from mico_env.task import grasp_points
+from mico_env.tasks.place import Place
 from mico_interfaces.msg import Decision, TimeStep
-from mico_nodes.messages import seconds
+from mico_nodes.messages import observation_array, seconds
 from mico_nodes.network import stay_on_localhost
 from mico_nodes.node import BACKLOG, LATCHED
 from mico_sim_bringup.frames import frame_size
@@ -55,6 +59,33 @@ def test_gazebo_and_robox_lift_side_by_side(tmp_path):
             assert after.step == before.step + 1
             assert min(np.abs(moved - actions.INCREMENTS[after.action]).max(), np.abs(moved).max()) < 0.02
     assert sum(step.terminated for step in steps) == lifts[0]
+
+
+def test_a_continuous_policy_reaches_in_gazebo(mico, tmp_path):
+    mico("train", "--out", tmp_path, "--recipe", "naf", "--steps", 40_000, "--seed", 9)
+    with Probe() as probe, run(probe, tmp_path, "--backend", "gazebo", "--episodes", 5, "--json") as process:
+        steps = probe.collect(TimeStep, "time_step", BACKLOG)
+        probe.until(lambda: process.poll() is not None, 2 * TIMEOUT)
+        assert score(process)["successes"] >= 4
+    ends = [step for step in steps if step.terminated]
+    misses = grasp_points(np.array([step.joints for step in ends])) - [step.goal for step in ends]
+    assert ends and np.linalg.norm(misses, axis=1).max() < 0.05
+
+
+@pytest.mark.parametrize("backend", ["robox", "gazebo"])
+def test_the_mark_shows_where_the_episode_put_it_and_is_not_told(mico, tmp_path, backend):
+    mico("train", "--out", tmp_path, "--recipe", "place", "--steps", 1, "--episode-steps", 2, *TINY)
+    with Probe() as probe, run(probe, tmp_path, "--backend", backend, "--episodes", 3, "--json") as process:
+        steps = probe.collect(TimeStep, "time_step", BACKLOG)
+        probe.until(lambda: process.poll() is not None, 2 * TIMEOUT)
+        assert score(process)["task"] == "place"
+    starts = [step for step in steps if step.step == 0]
+    marks = np.array([Place(Cell()).draw(episode_rng(77, index, True)).prop_poses[0, :3] for index in range(3)])
+    pixels = project_all(observation_pinhole(Camera()), marks)[:, :2].astype(int)
+    for step, (x, y) in zip(starts, pixels, strict=True):
+        around = observation_array(step.image)[y - 3 : y + 4, x - 5 : x + 6]  # Robox's camera is a little off
+        assert around.min() < 15 and around.max() > 80
+    assert not any(step.goal for step in steps)
 
 
 def test_transfer_to_kinovas_meshes_in_another_room(kinova):

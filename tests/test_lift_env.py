@@ -29,7 +29,7 @@ def test_threads_change_nothing():
     for env in envs:
         env.reset(seed=1)
     for _ in range(140):
-        first, second = (env.step(env.oracle_scores().argmax(1)) for env in envs)
+        first, second = (env.step(env.oracle_actions()) for env in envs)
         assert (first[0]["image"] == second[0]["image"]).all() and (first[1] == second[1]).all()
 
 
@@ -38,7 +38,7 @@ def test_the_oracle_lifts_by_friction_and_nothing_is_flung():
     env.reset(seed=2)
     lifted = np.zeros(40, bool)
     for _ in range(250):
-        _, _, succeeded, _, _ = env.step(env.oracle_scores().argmax(1))
+        _, _, succeeded, _, _ = env.step(env.oracle_actions())
         worlds = env.robox.worlds
         assert np.abs(worlds["velocity"][:, 8:11]).max() < 2
         assert (np.abs(worlds["fingers"][succeeded].mean(axis=1) - 1.0) < 0.2).all()  # stalled on the cube
@@ -50,7 +50,7 @@ def test_a_released_cube_falls_and_is_no_success():
     env = LiftVectorEnv(1)
     env.reset(seed=3)
     while env.object_positions[0, 2] < 0.1:
-        env.step(env.oracle_scores().argmax(1))
+        env.step(env.oracle_actions())
     assert not env.step(np.array([actions.OPEN]))[2][0]
     assert env.object_positions[0, 2] == pytest.approx(env.cell.rest_height, abs=0.012)
 

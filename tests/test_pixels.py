@@ -31,7 +31,7 @@ def test_the_image_alone_decides(folder):
     for step in range(24):
         action = told.act_on(images[step // 6], observation["joints"][step % 4], step % 2 == 0)
         assert action == blind.act(images[step // 6]) and (told.q_values == blind.q_values).all()
-    assert np.ptp(blind.evaluate(images, np.full((4, 6), np.nan), np.zeros(4))[0], axis=0).min() > 0
+    assert np.ptp(blind.agent.evaluate({"image": observation["image"]})[0], axis=0).min() > 0
     assert json.loads((folder / "run.json").read_text())["task"]["observation"] == {"image": [64, 64], "frames": 1}
 
 
@@ -40,7 +40,7 @@ def test_the_head_trains_on_what_the_policy_will_see(folder):
     trainer.restore()
     trainer._actor.step(0, np.random.default_rng(0))
     replay = trainer.robox.replay
-    scored = Policy.load(folder).evaluate(replay.latest("image").numpy(), None, None)[0]
+    scored = Policy.load(folder).agent.evaluate({"image": replay.latest("image").numpy()[..., None]})[0]
     np.testing.assert_allclose(trainer.dqn.target.head(replay.latest("inputs"))[0], scored, atol=1e-6)
 
 
@@ -59,11 +59,10 @@ def test_the_eye_fits_the_pose_in_its_labels(tmp_path):
     assert np.median(np.abs(cubes - env.object_positions)) < 0.015
 
 
-@pytest.mark.parametrize(("enabled", "distinct"), [(True, 3), (False, 2)])
-def test_the_rule_breaks_an_oscillation_from_its_own_actions(enabled, distinct):
-    memory, taken = ReckonedRevisits(enabled), []
+def test_the_rule_breaks_an_oscillation_from_its_own_actions():
+    memory, taken = ReckonedRevisits(), []
     while len(taken) < 12 and 4 not in taken:
         q = np.zeros(14)
         q[len(taken) % 2], q[4] = 1.0, 0.97
         taken.append(memory.choose(q))
-    assert len(set(taken)) == distinct
+    assert len(set(taken)) == 3

@@ -39,30 +39,35 @@ def test_act_lifts_from_wide_frames_and_noisy_wrapped_encoders():
         assert succeeded
 
 
-@pytest.mark.parametrize(("enabled", "distinct"), [(True, 3), (False, 2)])
-def test_the_rule_breaks_an_oscillation_despite_encoder_noise(enabled, distinct):
-    rng, memory, joints, taken = np.random.default_rng(0), Revisits(enabled), START.copy(), []
+def test_the_rule_breaks_an_oscillation_despite_encoder_noise():
+    rng, memory, joints, taken = np.random.default_rng(0), Revisits(), START.copy(), []
     while len(taken) < 12 and 4 not in taken:
         q = np.zeros(14)
         q[int(joints[0] > START[0] + actions.STEP / 2)], q[4] = 1.0, 0.97
         taken.append(memory.choose(q, joints + rng.normal(0, np.radians(0.1), 6), False))
         joints += actions.INCREMENTS[taken[-1]]
-    assert len(set(taken)) == distinct
+    assert len(set(taken)) == 3
 
 
-@pytest.mark.parametrize(("enabled", "gain", "taken"), [(True, 0, 15), (True, 0.001, 40), (False, 0, 40)])
-def test_the_rule_gives_up_an_action_that_makes_no_progress(enabled, gain, taken):
-    memory, q = Revisits(enabled), np.array([0.01] + [0.0] * 13)
-    chosen = [memory.choose(q + step * gain, START + step * actions.INCREMENTS[0], False) for step in range(40)]
-    assert chosen[:taken] == [0] * taken and 0 not in chosen[taken:]
+@pytest.mark.parametrize(
+    ("gain", "is_circling", "gives_up"), [(0, True, True), (0.001, True, False), (0, False, False)]
+)
+def test_the_rule_gives_up_circling_that_makes_no_progress(gain, is_circling, gives_up):
+    memory, chosen = Revisits(), []
+    for step in range(60):
+        q = np.full(14, step * gain, float)
+        q[step // 4 % 2 * is_circling] += 0.01
+        chosen.append(memory.choose(q, START + step * actions.INCREMENTS[4], False))  # never the same pose twice
+    assert max(chosen[:15]) <= 1 and (max(chosen) > 1) == gives_up
 
 
 def test_one_image_gets_the_values_of_a_batch_also_after_a_reload(tmp_path):
     run = Run.open(shutil.copytree(SHIPPED / "default", tmp_path / "run"))
     policy, (observation, _) = Policy(run), LiftVectorEnv(3).reset(seed=0)
-    states = observation["image"][..., 0], observation["joints"], np.array([False, True, False])
+    observation["gripper_closed"][1] = 1
+    states = observation["image"][..., 0], observation["joints"], observation["gripper_closed"][:, 0]
     for _ in range(2):
-        for *state, q_values, position in zip(*states, *Policy(run).evaluate(*states), strict=True):
+        for *state, q_values, position in zip(*states, *Policy(run).agent.evaluate(observation), strict=True):
             policy.act_on(*state)
             np.testing.assert_allclose([*policy.q_values, *policy.object_position], [*q_values, *position], atol=1e-4)
         save_weights(run, QNetwork(run.recipe), 0)

@@ -76,4 +76,7 @@ def test_bad_input_loses_nothing(mico, tmp_path, trials):
 )
 def test_failures_are_told_apart(heights, shift, closed, outcome):
     cube = np.column_stack(([0, 0, shift], np.zeros(3), heights))
-    assert outcome_of(Played(0, False, *np.zeros((3, 3)), np.array([False, closed, closed]), cube, cube)) == outcome
+    assert (
+        outcome_of(Played(0, False, *np.zeros((3, 3)), np.array([False, closed, closed]), cube, cube), "lift")
+        == outcome
+    )

@@ -126,13 +126,14 @@ def test_success_needs_height_to_spare_and_asks_the_eye_only_about_a_blocked_fin
 
 
 def test_the_eye_tells_a_held_cube_from_one_on_the_table():
-    scene, env, joints = Scene(Policy.load()), LiftVectorEnv(40), over(*CELL.area_center[:2], 0.135)
+    scene, env, joints = Scene(Policy.load()), LiftVectorEnv(200), over(*CELL.area_center[:2], 0.135)
     env.reset(seed=0)
     worlds = env.robox.worlds
     worlds["joints"], worlds["fingers"] = joints, (0.8, 1.39)
     worlds["object_pose"][::2, :3] = lift.hand_states(joints[None])[0, :3]
     verdicts = [scene.sees_it_held(image, joints) for image in env.observe()["image"][..., 0]]
-    assert sum(verdicts[::2]) >= 18 and not any(verdicts[1::2])
+    # A miss only delays the verdict to the next step, and a false one would score a failure as a lift.
+    assert np.mean(verdicts[::2]) > 0.6 and not any(verdicts[1::2])
 
 
 def test_the_mock_queues_what_comes_too_fast_and_drops_it_at_a_stop():

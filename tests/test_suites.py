@@ -24,7 +24,7 @@ def oracle_paths(env, steps=330):
     paths, lifted = [], np.zeros(env.num_envs, bool)
     while len(paths) < steps and not lifted.all():
         paths.append(np.where(lifted[:, None], np.nan, env.object_positions))
-        lifted |= env.step(env.oracle_scores().argmax(1))[2]
+        lifted |= env.step(env.oracle_actions())[2]
     return np.array(paths), lifted
 
 
@@ -59,10 +59,10 @@ def test_a_hull_that_is_a_box_is_drawn_like_one():
 def test_distractors_keep_their_sizes_distances_and_shades_and_show():
     (env, images), (_, without) = started("distractors"), started("varied")
     worlds = env.robox.worlds
-    distances = np.linalg.norm(worlds["distractor_poses"][..., :2] - worlds["object_pose"][:, None, :2], axis=2)
-    assert (worlds["distractors"] == 5).all() and distances.min() >= 0.12 and worlds["distractor_shades"].max() <= 0.651
-    assert 0.015 <= worlds["distractor_halves"].min() <= worlds["distractor_halves"].max() <= 0.04
-    assert set(worlds["distractor_shapes"].flat) == {0, 1, 2}
+    distances = np.linalg.norm(worlds["prop_poses"][..., :2] - worlds["object_pose"][:, None, :2], axis=2)
+    assert (worlds["props"] == 5).all() and distances.min() >= 0.12 and worlds["prop_shades"].max() <= 0.651
+    assert 0.015 <= worlds["prop_halves"].min() <= worlds["prop_halves"].max() <= 0.04
+    assert set(worlds["prop_shapes"].flat) == {0, 1, 2}
     assert np.median((np.abs(images - without) > 8).sum(axis=(1, 2))) > 100
 
 

@@ -31,7 +31,7 @@ def rewards_of(kind, first):
     env.reset(seed=0)
     rewards, lifted = [env.step(np.array([action]))[1][0] for action in first], False
     while not lifted:
-        _, (reward,), (lifted,), *_ = env.step(env.oracle_scores().argmax(1))
+        _, (reward,), (lifted,), *_ = env.step(env.oracle_actions())
         rewards.append(reward)
     return rewards
 

@@ -2,16 +2,16 @@
 
 import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from mico_description.vectors import Array
 from mico_dqn_agent.cuda_graph import Replayed
 from mico_dqn_agent.experience import Experience, TimeSteps
 from mico_dqn_agent.replay import SUCCEEDED, TIMED_OUT
 from mico_dqn_agent.run import Run
-from mico_env import actions, lift
-from mico_env.lift_env import Observation
+from mico_env import lift
 from mico_env.robox.appearance import redraw_looks
+from mico_env.task_env import Observation
 
 KNOCK_MARGIN = 0.08  # m around the cube's area
 OPEN_HAND_REACH = 0.14  # m from the grasp point, within which a cube could land inside a finger
@@ -23,12 +23,27 @@ class Actor:
     def __init__(self, run: Run, head: nn.Module, experience: Experience, threads: int) -> None:
         self.env = run.environment(run.recipe.worlds, run.recipe.suite, threads=threads)
         self._recipe, self._experience = run.recipe, experience
-        self._greedy = Replayed(lambda inputs, images: head(inputs, images)[0].argmax(1))
-        self._record(self.env.reset(seed=run.seed)[0], *np.zeros((3, run.recipe.worlds)))
+        self._greedy = Replayed(lambda inputs, images: self._best(head(inputs, images)[0]))
+        nothing = np.zeros(self.env.action_space.shape or ())
+        self._record(self.env.reset(seed=run.seed)[0], nothing, *np.zeros((2, run.recipe.worlds)))
+
+    def _best(self, outputs: Tensor) -> Tensor:
+        return outputs.argmax(1)
+
+    def _oracles(self) -> Array:
+        return self._experience.replay.latest("scores").argmax(1).cpu().numpy()
+
+    def _explore(self, chosen: Array, epsilon: float, rng: np.random.Generator) -> None:
+        random = rng.random(len(chosen)) < epsilon
+        chosen[random] = rng.integers(self._recipe.action_size, size=random.sum())
 
     def _record(self, observation: Observation, action: Array, reward: Array, status: Array) -> None:
-        state = observation["image"][..., 0], observation["joints"], observation["gripper_closed"][:, 0] > 0
-        self._experience.add(TimeSteps(*state, action, reward, status, self.env.object_positions, self.env.keypoints))
+        joints, closed, points = self.env.truth()
+        images = (
+            observation["image"][..., -1] if isinstance(observation, dict) else np.zeros((len(joints), 0, 0), np.uint8)
+        )
+        state = images, joints.astype(np.float32), closed
+        self._experience.record(TimeSteps(*state, action, reward, status, points, self.env.keypoints))
 
     def _knock(self, world: int, rng: np.random.Generator) -> None:
         """Move the cube somewhere in or around its area, out of the hand if need be, to teach recovery."""
@@ -44,21 +59,22 @@ class Actor:
 
     @torch.no_grad()
     def step(self, steps: int, rng: np.random.Generator) -> None:
-        """One ε-greedy step in every world; `steps` is the position in the recipe's schedules."""
+        """One exploring step in every world; `steps` is the position in the recipe's schedules."""
         recipe, count, replay = self._recipe, self.env.num_envs, self._experience.replay
         chosen = self._greedy(replay.latest("inputs"), replay.latest("image")).cpu().numpy()
         if steps < recipe.oracle_steps:
             helped = rng.random(count) > steps / recipe.oracle_steps
-            chosen[helped] = replay.latest("scores").argmax(1).cpu().numpy()[helped]
+            chosen[helped] = self._oracles()[helped]
             self._experience.disown(helped)
-        random = rng.random(count) < recipe.epsilon(steps)
-        chosen[random] = rng.integers(actions.COUNT, size=random.sum())
+        self._explore(chosen, recipe.epsilon(steps), rng)
         if recipe.oracle_episodes:
             self._experience.disown((self.env.episodes["steps"] == 0) & (rng.random(count) < recipe.epsilon(steps)))
-            chosen = np.where(self._experience.disowned, replay.latest("scores").argmax(1).cpu().numpy(), chosen)
-        if recipe.look_steps and not recipe.plain_look:  # each new look is a new example for the eye
+            chosen[self._experience.disowned] = self._oracles()[self._experience.disowned]
+        if (
+            recipe.look_steps and not recipe.plain_look and recipe.network != "state"
+        ):  # each new look is a new example for the eye
             redraw_looks(self.env.robox.looks, rng.random(count) * recipe.look_steps < 1, rng)
-        for world in np.flatnonzero(rng.random(count) < recipe.knock_rate).tolist():
+        for world in np.flatnonzero(rng.random(count) < recipe.knock_rate * (recipe.task == lift.NAME)).tolist():
             self._knock(world, rng)
         observation, reward, succeeded, timed_out, _ = self.env.step(chosen)
         self._record(observation, chosen, reward, SUCCEEDED * succeeded + TIMED_OUT * timed_out)

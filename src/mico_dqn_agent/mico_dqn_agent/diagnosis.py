@@ -6,6 +6,7 @@ import torch
 
 from mico_dqn_agent.experience import Experience
 from mico_dqn_agent.trainer import Trainer
+from mico_env import lift
 
 RECENT_IMAGES, FEWEST_IMAGES = 512, 8
 BLANK = 6  # grey levels between a frame's darkest and lightest pixel
@@ -21,6 +22,8 @@ def _recent(experience: Experience) -> dict[str, torch.Tensor]:
 
 def _no_progress(trainer: Trainer) -> str:
     recipe = trainer.run.recipe
+    if recipe.task != lift.NAME:
+        return "suspect the recipe, or a cell that leaves this task no room"
     if recipe.teacher_weight or recipe.shaping:
         return "if `mico eval RUN --oracle` fails too, the hand cannot grasp this object; else suspect the recipe"
     return "with neither teacher_weight nor shaping, a first lift is left to chance, and can take millions of steps"
@@ -32,7 +35,7 @@ def problems(trainer: Trainer) -> Iterator[str]:
     eye = trainer.dqn.target.eye
     for source, experience in (("Robox's frames", trainer.robox), ("the camera's frames", trainer.graph)):
         rows = _recent(experience)
-        if len(images := rows["image"]) < FEWEST_IMAGES or experience.replay.written < 2:
+        if len(images := rows["image"]) < FEWEST_IMAGES or not images.numel() or experience.replay.written < 2:
             continue
         if (images.amax((1, 2)) - images.amin((1, 2))).median() < BLANK:
             yield f"{source} are blank: check the lens cap, the light and the exposure"
@@ -45,4 +48,4 @@ def problems(trainer: Trainer) -> Iterator[str]:
                 )
     is_late = trainer.steps >= PATIENCE + trainer.run.recipe.warmup_steps + trainer.run.recipe.oracle_steps
     if is_late and not any(succeeded for succeeded, _ in (*trainer.robox.recent, *trainer.graph.recent)):
-        yield f"no recent episode has lifted the cube: {_no_progress(trainer)}"
+        yield f"no recent episode has succeeded: {_no_progress(trainer)}"

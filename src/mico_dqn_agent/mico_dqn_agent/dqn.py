@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from mico_dqn_agent import learners
 from mico_dqn_agent.cuda_graph import Replayed
 from mico_dqn_agent.networks import ADVANTAGE_SCALE, QNetwork
 from mico_dqn_agent.optimizer import Optimizer
@@ -30,7 +31,7 @@ class Dqn:
 
     def __init__(self, recipe: Recipe, seed: int, device: torch.device) -> None:
         torch.manual_seed(seed)
-        self.online = QNetwork(recipe).to(device)
+        self.online: QNetwork = learners.named(recipe.learner).network(recipe).to(device)
         self.target = copy.deepcopy(self.online).requires_grad_(False)
         self._recipe = recipe
         self._optimizers = {
@@ -63,15 +64,21 @@ class Dqn:
         best: Tensor = values.gather(1, chooser.argmax(1, keepdim=True))[:, 0]
         return batch.reward + batch.discount * best
 
+    def _judge(self, q: Tensor, batch: Transitions) -> tuple[Tensor, Tensor]:
+        """From the head's outputs: the value of each action that was taken, and the teacher's loss."""
+        ranking = (self._recipe.teacher_sharpness * batch.scores).softmax(1)
+        teacher = (
+            functional.cross_entropy(q / ADVANTAGE_SCALE, ranking) if self._recipe.teacher_weight else q.new_zeros(())
+        )
+        return q.gather(1, batch.action[:, None].long())[:, 0], teacher
+
     def _update_head(self, batch: Transitions) -> Tensor:
         recipe = self._recipe
-        q, offset = self.online.head(batch.inputs, batch.image)
-        chosen = q.gather(1, batch.action[:, None])[:, 0]
+        outputs, offset = self.online.head(batch.inputs, batch.image)
+        chosen, teacher = self._judge(outputs, batch)
         errors = functional.huber_loss(chosen, self.td_targets(batch), reduction="none", delta=recipe.td_huber)
         td = (batch.valid * errors).mean()
-        ranking = (recipe.teacher_sharpness * batch.scores).softmax(1)
-        teacher = functional.cross_entropy(q / ADVANTAGE_SCALE, ranking) if recipe.teacher_weight else q.new_zeros(())
-        position = q.new_zeros(()) if offset is None else functional.l1_loss(offset, batch.offset)
+        position = td.new_zeros(()) if offset is None else functional.l1_loss(offset, batch.offset)
         loss = (
             recipe.td_weight * td + recipe.teacher_weight * teacher + recipe.position_weight / OFFSET_SCALE * position
         )

@@ -10,10 +10,9 @@ import numpy as np
 
 from mico_description.vectors import Array
 from mico_dqn_agent.policy import Policy
-from mico_dqn_agent.revisits import Revisits
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.score import score
-from mico_env import actions
+from mico_env.environments import part_of
 
 WORLDS = 50
 
@@ -31,35 +30,38 @@ class Played(NamedTuple):
     values: Array  # of the action, by the policy
     rewards: Array
     closed: Array  # the gripper before the action, as are the next
-    cube: Array  # its true position
+    cube: Array  # the true position of the task's first point
     joints: Array
 
 
-def play(run: Run, policy: Policy | None, suite: str, episodes: int, seed: int, epsilon: float = 0) -> Iterator[Played]:
-    """Episodes in the order that they end. With no `policy`, the oracle acts. A share `epsilon` of steps is random."""
+def play(
+    run: Run, policy: Policy | None, suite: str, episodes: int, seed: int, epsilon: float = 0, filmed: bool = False
+) -> Iterator[Played]:
+    """Episodes in the order that they end. With no `policy`, the oracle acts. A share `epsilon` of steps is random.
+
+    Unless `filmed`, their images are empty.
+    """
     env, rng = run.environment(min(episodes, WORLDS), suite, held_out=True), np.random.default_rng(seed)
     observation, _ = env.reset(seed=seed)
-    memories: dict[int, Revisits] = defaultdict(policy.new_memory) if policy else {}
+    env.action_space.seed(seed)
+    memories: dict[int, Any] = defaultdict(policy.agent.new_memory) if policy else {}
     traces: dict[int, list[list[Any]]] = defaultdict(list)
     left = episodes
     while left:
-        indices, cubes = env.episodes["index"].tolist(), env.object_positions
+        indices, (joints, closed, points) = env.episodes["index"].tolist(), env.truth()
         playing = np.flatnonzero((env.episodes["index"] < episodes) & ~env.episodes["ended"])
-        images, joints = observation["image"][..., 0], observation["joints"]
-        closed = observation["gripper_closed"][:, 0] > 0
-        chosen, values = np.zeros(env.num_envs, int), np.zeros(env.num_envs)
+        images = env.images() if filmed else np.zeros((env.num_envs, 0))
+        chosen, values = env.action_space.sample(), np.full(env.num_envs, np.nan)
+        is_own = rng.random(env.num_envs) >= epsilon
         if policy is None:
-            chosen = env.oracle_scores().argmax(1)
+            chosen[is_own] = env.oracle_actions()[is_own]
         elif len(playing):
-            q_values, _ = policy.evaluate(images[playing], joints[playing], closed[playing])
-            for world, *state in zip(playing, q_values, joints[playing], closed[playing].tolist(), strict=True):
-                chosen[world] = memories[indices[world]].choose(*state)
-            values[playing] = q_values[np.arange(len(playing)), chosen[playing]]
-        chosen = np.where(rng.random(len(chosen)) < epsilon, rng.integers(actions.COUNT, size=len(chosen)), chosen)
+            choices = policy.agent.choose(part_of(observation, playing), [memories[indices[at]] for at in playing])
+            chosen[playing[is_own[playing]]], values[playing] = choices.actions[is_own[playing]], choices.values
         observation, rewards, succeeded, timed_out, _ = env.step(chosen)
         for world in playing:
             index = indices[world]
-            traces[index].append([column[world] for column in (images, values, rewards, closed, cubes, joints)])
+            traces[index].append([column[world] for column in (images, values, rewards, closed, points[:, 0], joints)])
             if succeeded[world] or timed_out[world]:
                 memories.pop(index, None)
                 left -= 1
@@ -69,14 +71,16 @@ def play(run: Run, policy: Policy | None, suite: str, episodes: int, seed: int, 
 def evaluate(
     run: Run, policy: Policy | None, suite: str, episodes: int, seed: int, epsilon: float = 0
 ) -> dict[str, Any]:
-    """`value_correlation` is between each chosen Q-value and its return."""
+    """`value_correlation` and `value_bias` compare each chosen action's value with the return that followed."""
     successes, steps, pairs = [], [], []
     started = time.perf_counter()
     for episode in play(run, policy, suite, episodes, seed, epsilon):
         successes.append(episode.success)
         steps.append(len(episode.rewards))
         pairs.append([episode.values, discounted_returns(episode.rewards, run.recipe.discount)])
-    result = score(successes, steps, sum(steps) / (time.perf_counter() - started))
-    if policy:
-        result["value_correlation"] = round(float(np.nan_to_num(np.corrcoef(np.hstack(pairs))[0, 1])), 3)
+    result = score(successes, steps, sum(steps) / (time.perf_counter() - started)) | {"task": run.recipe.task}
+    values, returns = np.hstack(pairs)
+    if np.isfinite(values).all():
+        result["value_correlation"] = round(float(np.nan_to_num(np.corrcoef(values, returns)[0, 1])), 3)
+        result["value_bias"] = round(float(np.mean(values - returns)), 4)
     return result

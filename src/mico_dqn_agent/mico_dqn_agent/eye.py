@@ -18,7 +18,7 @@ ROUGH_ERROR = 2.5  # px by which a close-up is off-centre in training, at most
 
 
 def keypoint_count(recipe: Recipe) -> int:
-    return 1 + LANDMARKS if recipe.landmarks else KEYPOINTS
+    return 1 + LANDMARKS if recipe.landmarks else KEYPOINTS + (recipe.task_kind.point_count > 1)
 
 
 def mlp(*sizes: int) -> nn.Sequential:
@@ -95,7 +95,7 @@ class Eye(nn.Module):
         return (surprises[:, 0].mean() + surprises[:, 1:].mean()) / 2  # the cube counts as much as all landmarks
 
     def forward(self, images: Tensor) -> Tensor:
-        """For (n, 64, 64) uint8, (n, 3 x keypoints): x, y and log spread in px, of the cube and then each landmark."""
+        """For (n, 64, 64) uint8, (n, 3 x keypoints): x, y and log spread in px, of the cube, the palm and the rest."""
         pixels = images.float()
         return self._locate(pixels, self._guesses(self.maps(pixels)))
 

@@ -1,5 +1,6 @@
 """Training curves, as a CSV and as TensorBoard events."""
 
+import math
 from pathlib import Path
 
 from tensorboardX import SummaryWriter
@@ -35,9 +36,11 @@ class Metrics:
         self._events = SummaryWriter(str(folder / "tensorboard"), purge_step=steps + 1, flush_secs=5)
 
     def write(self, row: dict[str, float]) -> None:
-        row = {"eye_loss": 0.0, **row}  # some networks have no eye
-        self._csv.write(",".join([str(row["steps"]), *(f"{row[name]:.5g}" for name in COLUMNS[1:])]) + "\n")
-        for name in COLUMNS[1:]:
+        """A column that the learner does not have reads `nan`."""
+        self._csv.write(
+            ",".join([str(row["steps"]), *(f"{row.get(name, math.nan):.5g}" for name in COLUMNS[1:])]) + "\n"
+        )
+        for name in row.keys() - {"steps"}:
             self._events.add_scalar(name, row[name], row["steps"])
 
     def close(self) -> None:

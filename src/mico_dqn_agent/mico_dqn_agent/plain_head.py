@@ -7,11 +7,14 @@ from torch import Tensor, nn
 
 from mico_dqn_agent.eye import mlp
 from mico_dqn_agent.recipe import Recipe
-from mico_env import actions
 from mico_env.observation import SIZE
 
-INPUTS = 7  # the joint angles and the gripper's state
 WEIGHT_NOISE, FIRST_BIAS = 0.01, 0.01  # of the thesis's network
+
+
+def input_size(recipe: Recipe) -> int:
+    """The task's state, or else the joint angles and the gripper's."""
+    return recipe.task_kind.state_size() if recipe.network == "state" else 7
 
 
 def _convolutions(network: str) -> nn.Sequential:
@@ -26,14 +29,14 @@ def _convolutions(network: str) -> nn.Sequential:
 
 
 class PlainHead(nn.Module):
-    def __init__(self, recipe: Recipe) -> None:
+    def __init__(self, recipe: Recipe, outputs: int | None) -> None:
         super().__init__()
         self._recipe, width = recipe, recipe.head_width
-        self.convolutions = None if recipe.network == "joints" else _convolutions(recipe.network)
-        size = 0 if recipe.image_only else INPUTS
+        self.convolutions = _convolutions(recipe.network) if recipe.sees_images else None
+        size = 0 if recipe.image_only else input_size(recipe)
         if self.convolutions is not None:
             size += self.maps(torch.zeros(1, SIZE, SIZE)).numel()
-        self.values = mlp(size, *[width] * recipe.head_layers, actions.COUNT + recipe.dueling)
+        self.values = mlp(size, *[width] * recipe.head_layers, outputs or recipe.action_size + recipe.dueling)
         for name, weights in self.named_parameters() if recipe.network == "thesis" else ():
             nn.init.constant_(weights, FIRST_BIAS) if "bias" in name else nn.init.normal_(weights, std=WEIGHT_NOISE)
 
@@ -47,11 +50,13 @@ class PlainHead(nn.Module):
         return maps
 
     def forward(self, inputs: Tensor, images: Tensor) -> tuple[Tensor, None]:
-        """Q-values (n, 14). It has no belief of where the cube is."""
+        """Q-values (n, actions). It has no belief of where the cube is."""
         parts = [] if self._recipe.image_only else [inputs]
         if self.convolutions is not None:
             parts.append(self.maps(images.float()).permute(0, 2, 3, 1).flatten(1))
         out = self.values(torch.cat(parts, 1))
+        if self._recipe.actions == "continuous":
+            return out, None
         if self._recipe.dueling:  # one step changes a value by a small part of itself
             out = out[:, :1] + 0.03 * (out[:, 1:] - out[:, 1:].mean(1, keepdim=True))
         return self._recipe.value_scale * out, None

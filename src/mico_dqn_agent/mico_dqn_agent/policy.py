@@ -2,21 +2,21 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
 
 from mico_description.arm import JOINT_HIGH, JOINT_LOW
 from mico_description.vectors import Array
-from mico_dqn_agent import body
+from mico_dqn_agent import learners
 from mico_dqn_agent.eye import SIGHT_SIZE
-from mico_dqn_agent.revisits import ReckonedRevisits, Revisits
+from mico_dqn_agent.learning import Agent
 from mico_dqn_agent.run import Run
-from mico_dqn_agent.traced import Traced
 from mico_dqn_agent.weights import load_weights
-from mico_env import actions
 from mico_env.observation import SIZE, observe
 from mico_env.settings import InputError
+from mico_env.task_env import Observation
 
 Joints = Sequence[float] | Array
 
@@ -32,17 +32,17 @@ def _checked(joints: Joints) -> Array:
 
 
 class Policy:
-    """After each action, `q_values` holds the 14 values and `object_position` where the cube is believed to be.
+    """After each action, `q_values` holds a DQN's values, and `object_position` where an eye believes the cube to be.
 
     If `image_only`, it ignores any joint angles and gripper state that it is given.
     """
 
     def __init__(self, run: Run, argmax: bool = False) -> None:
-        self.cell, self.argmax, self.image_only = run.cell, argmax, run.recipe.image_only
-        self.q_values: Array = np.zeros(actions.COUNT, np.float32)
+        self.cell, self.image_only, self.task = run.cell, run.recipe.image_only, run.recipe.task_kind(run.cell)
+        self.q_values: Array = np.zeros(len(self.task.grips), np.float32)
         self.object_position: Array = np.zeros(3)
-        self._run, self._network, self._body = run, load_weights(run), body.Body(run.cell, run.recipe)
-        self._for_one = Traced(self._network)
+        self.agent: Agent = learners.named(run.recipe.learner).Agent(run, load_weights(run), argmax)
+        self._run = run
         self.reset()
 
     @classmethod
@@ -50,48 +50,61 @@ class Policy:
         """From a run folder or a shipped policy's name. `argmax` turns the rule against oscillation off."""
         return cls(Run.open(source), argmax)
 
+    @property
+    def argmax(self) -> bool:
+        return self.agent.argmax
+
     def reload(self) -> None:
         """Pick up the latest weights of a run that is still training."""
-        self._network.load_state_dict(load_weights(self._run).state_dict())  # in place, for the trace
+        self.agent.network.load_state_dict(load_weights(self._run).state_dict())  # in place, for the trace
 
     def reset(self) -> None:
         """Call before each episode."""
-        self._memory = self.new_memory()
+        self._memory = self.agent.new_memory()
 
-    def act(self, rgb: Array, joints: Joints | None = None, gripper_closed: bool | None = None) -> int:
-        """The action, 0 to 13, for the camera's whole frame and six joint angles in radians."""
+    def act(self, rgb: Array, joints: Joints | None = None, gripper_closed: bool | None = None) -> Any:
+        """The action for the camera's whole frame and six joint angles in radians: an int, or an array."""
         return self.act_on(observe(rgb, self.cell.camera), joints, gripper_closed)
 
-    def act_on(self, observation: Array, joints: Joints | None = None, gripper_closed: bool | None = None) -> int:
-        """`act` for a frame that is already the 64x64 observation."""
+    def act_on(
+        self,
+        image: Array,
+        joints: Joints | None = None,
+        gripper_closed: bool | None = None,
+        points: Array | None = None,
+    ) -> Any:
+        """`act` for a frame that is already 64x64. Only a policy of the network `state` reads the task's `points`."""
         if self.image_only:
-            angles, closed = np.zeros(6), False
+            angles, closed = np.zeros((1, 6)), np.zeros(1, bool)
         elif joints is None or gripper_closed is None:
             raise InputError("this policy needs the joint angles and the gripper's state")
         else:
-            angles, closed = _checked(joints), bool(gripper_closed)
-        q_values, positions = self.evaluate(observation[None], angles[None], np.array([closed]))
-        self.q_values, self.object_position = q_values[0], positions[0]
-        return self._memory.choose(self.q_values, angles, closed)
+            angles, closed = _checked(joints)[None], np.array([gripper_closed], bool)
+        if self._run.recipe.network != "state":
+            return self._choose({"image": image[None, ..., None], "joints": angles, "gripper_closed": closed[:, None]})
+        if points is None:
+            raise InputError("this policy sees the task's state and no image: call predict(observation)")
+        return self._choose(self.task.state(angles, closed, np.reshape(points, (1, -1, 3))))
+
+    def predict(self, observation: Observation) -> Any:
+        """The action for an observation of the task's Gymnasium environment."""
+        if self._run.recipe.network != "state":
+            if not isinstance(observation, dict) or np.shape(observation.get("image", ()))[:-1] != (SIZE, SIZE):
+                raise InputError("this policy takes the observation `pixels` of one world")
+            return self.act_on(observation["image"][..., -1], observation["joints"], observation["gripper_closed"][0])
+        if np.shape(observation) != (self.task.state_size(),) or not np.isfinite(observation).all():
+            raise InputError(f"this policy takes the observation `state`: {self.task.state_size()} finite numbers")
+        return self._choose(np.array([observation], np.float32))
+
+    def _choose(self, observations: Observation) -> Any:
+        (action,), _, q_values, positions = self.agent.choose(observations, [self._memory])
+        self.q_values = self.q_values if q_values is None else q_values[0]
+        self.object_position = np.full(3, np.nan) if positions is None else positions[0]
+        return action if action.ndim else int(action)
 
     @torch.inference_mode()
     def sight(self, observation: Array) -> Array:
         """Where the cube and then the palm show in an observation: each as x, y and the log of its spread, in px."""
-        if self._network.eye is None:
+        if not self._run.recipe.has_eye:
             raise InputError(f"{self._run.folder}: its network has no eye, which must check the scene on an arm")
-        return np.asarray(self._network.eye(torch.tensor(observation[None]))[0, :SIGHT_SIZE])
-
-    def new_memory(self) -> Revisits:
-        """What turns Q-values into actions through one episode. Episodes that run side by side need one each."""
-        return (ReckonedRevisits if self.image_only else Revisits)(enabled=not self.argmax)
-
-    @torch.inference_mode()
-    def evaluate(self, observations: Array, joints: Array, closed: Array) -> tuple[Array, Array]:
-        """Q-values (n, 14) and believed cube positions (n, 3) for n observations."""
-        if self.image_only:
-            features = torch.zeros(len(observations), body.SIZE)
-        else:
-            features = torch.from_numpy(self._body.features(joints, closed))
-        network = self._for_one if observations.shape == (1, SIZE, SIZE) else self._network
-        q_values, positions = network(torch.tensor(observations), features)
-        return q_values.numpy(), self.cell.area_center + positions.numpy()
+        return np.asarray(self.agent.network.eye(torch.tensor(observation[None]))[0, :SIGHT_SIZE])

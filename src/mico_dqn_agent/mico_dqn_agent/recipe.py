@@ -6,28 +6,40 @@ from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
-from mico_env.lift import MAX_STEPS
+from mico_dqn_agent import learners
+from mico_env import lift
+from mico_env.actions import Kind
 from mico_env.lift_env import Reward
 from mico_env.settings import InputError, Settings, read_yaml
 from mico_env.suites import Suite
+from mico_env.task import Task, task_named
+from mico_env.tasks import CLASSES
 
 SHIPPED = Path(__file__).parent / "recipes"
 
 
 class Recipe(Settings):
+    task: str = Field(lift.NAME, description=", ".join(CLASSES))
+    actions: Kind = Field("discrete", description="discrete or continuous")
+    learner: str = Field("dqn", description=", ".join(learners.NAMES))
+    algorithm: Literal["a2c", "trpo", "ddpg"] = Field("a2c", description="of the learner sb3: a2c, trpo or ddpg")
     suite: str = Field("varied", description="how training episodes are drawn")
     reward: Reward = Field("potential", description="ours, or the thesis's sparse, penalised, distance or shaped")
     plain_look: bool = Field(False, description="one plain appearance in all episodes, the scored ones included")
-    episode_steps: int = Field(MAX_STEPS, ge=10, le=10_000, description="limit of an episode, also of a scored one")
+    episode_steps: int = Field(
+        0, ge=0, le=10_000, description="limit of an episode, also of a scored one; 0 is the task's own"
+    )
     worlds: int = Field(64, ge=1, le=4096, description="Robox worlds stepped together")
     round_steps: int = Field(8, ge=1, le=1024, description="steps of every world between two rounds of updates")
     look_steps: int = Field(6, ge=0, description="mean steps between new appearances in an episode; 0 keeps each one")
     knock_rate: float = Field(
-        0.004, ge=0, le=1, description="chance per step that the cube is moved, to teach recovery"
+        0.004, ge=0, le=1, description="chance per step that the cube to lift is moved, to teach recovery"
     )
     replay_size: int = Field(65_536, ge=1024, description="steps kept, at 4.3 kB each")
-    epsilon_start: float = Field(0.3, ge=0, le=1, description="share of random actions at first")
-    epsilon_end: float = Field(0.03, ge=0, le=1, description="share of random actions after decay_steps")
+    epsilon_start: float = Field(
+        0.3, ge=0, le=1, description="share of random actions at first; for continuous ones, the noise"
+    )
+    epsilon_end: float = Field(0.03, ge=0, le=1, description="the same after decay_steps")
     oracle_steps: int = Field(20_000, ge=0, description="steps over which the oracle hands control to the network")
     oracle_episodes: bool = Field(False, description="O-greedy: the oracle plays a share epsilon of the episodes")
     warmup_steps: int = Field(0, ge=0, description="steps before the first update")
@@ -38,8 +50,9 @@ class Recipe(Settings):
         0.1, gt=0, le=1, description="how far the target network moves to the trained one each round"
     )
 
-    network: Literal["eye", "thesis", "compact", "joints"] = Field(
-        "eye", description="eye, which learns from labels; or thesis, compact or joints, from the TD loss alone"
+    network: Literal["eye", "thesis", "compact", "joints", "state"] = Field(
+        "eye",
+        description="eye, which learns from labels; thesis, compact or joints, which do not; state, which is told them",
     )
     image_only: bool = Field(False, description="the policy gets no joint angles or gripper state")
     image_size: int = Field(64, description="px to which the networks thesis and compact shrink the image: 16, 32, 64")
@@ -64,6 +77,7 @@ class Recipe(Settings):
     n_step: int = Field(5, ge=1, le=32, description="rewards summed before bootstrapping")
     double: bool = Field(True, description="the trained network picks the action that the target network values")
     dueling: bool = Field(True, description="Q is a state's value plus each action's advantage")
+    imagination: int = Field(0, ge=0, le=16, description="steps of NAF's imagined rollouts, until decay_steps")
     td_weight: float = Field(20.0, ge=0, description="weight of the temporal-difference loss")
     td_huber: float = Field(0.2, gt=0, description="temporal-difference error beyond which its loss grows linearly")
     shaping: float = Field(0.0, ge=0, description="weight of a second potential in the reward, for a good grasp")
@@ -83,18 +97,62 @@ class Recipe(Settings):
         Suite.parse(text)
         return text
 
+    @field_validator("task")
+    @classmethod
+    def _is_a_task(cls, name: str) -> str:
+        task_named(name)
+        return name
+
+    @field_validator("learner")
+    @classmethod
+    def _is_a_learner(cls, name: str) -> str:
+        if name not in learners.NAMES:
+            raise ValueError(f"the learners are {', '.join(learners.NAMES)}")
+        return name
+
+    @model_validator(mode="after")
+    def _suits_the_task(self) -> Self:
+        task, is_other = self.task_kind, self.task != lift.NAME
+        is_simple_eye = task.point_count == 2 and not (self.landmarks or self.image_only)
+        for is_wrong, need in (
+            (is_other and self.suite != "varied", "suite varied"),
+            (is_other and (self.reward != "potential" or self.shaping), "reward potential and shaping 0"),
+            (is_other and self.plain_look, "plain_look false"),
+            (
+                self.uses_oracle and task.oracle_kind != self.actions,
+                f"teacher_weight 0 and oracle_steps 0: it has no oracle for {self.actions} actions",
+            ),
+            (self.has_eye and task.point_count > 2, "another network than eye"),
+            (self.has_eye and task.point_count > 1 and not is_simple_eye, "landmarks and image_only false"),
+        ):
+            if is_wrong:
+                raise ValueError(f"task {self.task} needs {need}")
+        return self
+
     @model_validator(mode="after")
     def _suits_the_network(self) -> Self:
         sizes = (16, 32, 64) if self.network in ("thesis", "compact") else (64,)
         for is_wrong, need in (
             (self.image_size not in sizes, f"image_size {' or '.join(map(str, sizes))}"),
             (self.landmarks and not self.has_eye, "landmarks false"),
-            (self.image_only and self.network == "joints", "image_only false"),
+            (self.image_only and not self.sees_images, "image_only false"),
             (self.teacher_weight and not self.has_eye, "teacher_weight 0"),
         ):
             if is_wrong:
                 raise ValueError(f"network {self.network} needs {need}")
         return self
+
+    @property
+    def task_kind(self) -> type[Task]:
+        return task_named(self.task)
+
+    @property
+    def action_size(self) -> int:
+        return self.task_kind.action_size(self.actions)
+
+    @property
+    def sees_images(self) -> bool:
+        return self.network not in ("joints", "state")
 
     @property
     def has_eye(self) -> bool:
@@ -104,7 +162,18 @@ class Recipe(Settings):
     def uses_oracle(self) -> bool:
         return self.teacher_weight > 0 or self.oracle_steps > 0 or self.oracle_episodes
 
+    def require(self, **values: Any) -> None:
+        """For a learner to say what it works with: for each field, a value or a tuple of them."""
+        for name, value in values.items():
+            if getattr(self, name) not in (allowed := value if isinstance(value, tuple) else (value,)):
+                raise InputError(f"learner {self.learner} needs {name} {' or '.join(map(str, allowed))}")
+
+    def check_is_lift_dqn(self, what: str) -> None:
+        if (self.task, self.learner) != (lift.NAME, "dqn") or self.network == "state":
+            raise InputError(f"{what} takes only a DQN that lifts from the camera or the joints")
+
     def check_learns_from_graph(self) -> None:
+        self.check_is_lift_dqn("learning from the graph or Gazebo")
         if self.reward != "potential" or self.plain_look:
             raise InputError("only Robox has the thesis's rewards and the plain look: train this recipe there alone")
 

@@ -21,10 +21,11 @@ from mico_description.vectors import Array
 from mico_dqn_agent.actor import Actor
 from mico_dqn_agent.cluster import import_ray, last_line
 from mico_dqn_agent.experience import Experience
+from mico_dqn_agent.learning import ROUND_STREAM
 from mico_dqn_agent.run import Run
-from mico_dqn_agent.trainer import ROUND_STREAM, Trainer
-from mico_env.lift_env import LiftVectorEnv
+from mico_dqn_agent.trainer import Trainer
 from mico_env.settings import InputError
+from mico_env.task_env import TaskVectorEnv
 
 FRAGMENT_ROWS = 32  # steps of each world. The transition from one fragment to the next is not learnt from
 ACTOR_STREAM = ROUND_STREAM + 1
@@ -110,7 +111,7 @@ def _store(experience: Experience, fragment: Fragment, row: int) -> None:
 class _Relay(Actor):
     """Stands in for the trainer's own actor. That one's `env` stays in checkpoints, to resume without Ray."""
 
-    def __init__(self, env: LiftVectorEnv, experience: Experience) -> None:
+    def __init__(self, env: TaskVectorEnv, experience: Experience) -> None:
         self.env, self._experience = env, experience
         self.waiting: deque[tuple[Fragment, int]] = deque()
 

@@ -13,7 +13,6 @@ from mico_dqn_agent import body
 from mico_dqn_agent.eye import keypoint_count
 from mico_dqn_agent.networks import input_size
 from mico_dqn_agent.recipe import Recipe
-from mico_env import actions
 from mico_env.observation import SIZE
 from mico_env.settings import InputError
 
@@ -23,16 +22,17 @@ Fields = dict[str, tuple[torch.dtype, tuple[int, ...]]]
 
 def fields_of(recipe: Recipe) -> Fields:
     """A row is a state, with the action and the reward that led to it. So an episode's last frame has a row too."""
+    has_images = recipe.network != "state"
     return {
-        "image": (torch.uint8, (SIZE, SIZE)),
+        "image": (torch.uint8, (SIZE * has_images,) * 2),
         "inputs": (torch.float32, (input_size(recipe),)),  # the head's, as the eye saw the image at the time
-        "action": (torch.uint8, ()),
+        "action": (torch.uint8, ()) if recipe.actions == "discrete" else (torch.float32, (recipe.action_size,)),
         "reward": (torch.float32, ()),
         "status": (torch.uint8, ()),
         # Labels that only a simulator can give:
-        "keypoints": (torch.float32, (2 * keypoint_count(recipe),)),
-        "offset": (torch.float32, (3,)),
-        "scores": (torch.float32, (actions.COUNT,)),
+        "keypoints": (torch.float32, (2 * keypoint_count(recipe) * has_images,)),
+        "offset": (torch.float32, (3 * recipe.task_kind.point_count,)),
+        "scores": (torch.float32, (recipe.action_size,)),  # `Task.oracle`
         **({"arm": (torch.float16, (body.SIZE,))} if recipe.image_only and recipe.has_eye else {}),  # `Body.features`
     }
 
@@ -131,7 +131,7 @@ class Replay:
             inputs=self._take("inputs", first),
             offset=self._take("offset", first),
             scores=self._take("scores", first),
-            action=self._take("action", indices[:, 1]).long(),
+            action=self._take("action", indices[:, 1]),
             reward=(self._take("reward", indices[:, 1:]) * taken * powers[:-1]).sum(1),
             next_inputs=self._take("inputs", last),
             discount=(powers[steps] * (status.gather(1, steps) != SUCCEEDED))[:, 0],

@@ -12,14 +12,14 @@ from mico_env import actions
 
 PENALTY = 2 * ADVANTAGE_SCALE
 PATIENCE, PROGRESS = 15, ADVANTAGE_SCALE / 2  # it stalls when its best value has not risen this much in so many steps
+UNDER_WAY = 0.6  # unless this share of those steps was not undone by others: rough values do not rise steadily
 STALL_SHARE = 0.25  # of the penalty, for each use of an action since then
 
 
 class Revisits:
     """One episode's memory. Poses are counted in whole steps from the last one, so encoder noise rounds away."""
 
-    def __init__(self, enabled: bool) -> None:
-        self._penalty = PENALTY if enabled else 0.0
+    def __init__(self) -> None:
         self._joints: Array | None = None
         self._pose = np.zeros(6, np.int64)
         self._tries: dict[tuple[bytes, bool], Array] = {}
@@ -31,10 +31,12 @@ class Revisits:
             self._pose += np.rint((joints - self._joints) / actions.STEP).astype(np.int64)
         self._joints = joints.copy()
         tries = self._tries.setdefault((self._pose.tobytes(), closed), np.zeros(actions.COUNT))
-        if q.max() > self._best + PROGRESS or closed != self._was_closed:
-            self._best, self._was_closed, self._since_progress[:] = q.max(), closed, 0
-        is_stalled = self._since_progress.sum() >= PATIENCE
-        action = int((q - self._penalty * (tries + is_stalled * STALL_SHARE * self._since_progress)).argmax())
+        best, uses = q.max(), self._since_progress
+        is_late = (count := uses.sum()) >= PATIENCE
+        is_under_way = is_late and np.abs(uses[0:12:2] - uses[1:12:2]).sum() > UNDER_WAY * count
+        if best > self._best + PROGRESS or closed != self._was_closed or is_under_way:
+            self._best, self._was_closed, uses[:] = best, closed, 0
+        action = int((q - PENALTY * (tries + is_late * STALL_SHARE * uses)).argmax())
         tries[action] += 1
         self._since_progress[action] += 1
         return action
@@ -43,8 +45,10 @@ class Revisits:
 class ReckonedRevisits(Revisits):
     """For a policy that is told nothing about the arm: the pose is the sum of its own actions."""
 
-    def __init__(self, enabled: bool) -> None:
-        super().__init__(enabled)
+    def __init__(
+        self,
+    ) -> None:
+        super().__init__()
         self._moved, self._closed = np.zeros(6), False
 
     def choose(self, q: Array, joints: object = None, closed: object = None) -> int:

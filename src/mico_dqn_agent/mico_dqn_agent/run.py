@@ -11,18 +11,17 @@ from typing import Any
 
 from mico_dqn_agent.files import write_atomically
 from mico_dqn_agent.recipe import Recipe, load_recipe
-from mico_env import actions, lift
+from mico_env import lift
 from mico_env.cell import Cell
+from mico_env.environments import vector_env
 from mico_env.feasibility import load_cell
-from mico_env.lift_env import LiftVectorEnv
 from mico_env.observation import SIZE
 from mico_env.settings import InputError, read_yaml
+from mico_env.task_env import TaskVectorEnv
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "policies"
-IMAGE = {"image": [SIZE, SIZE], "frames": 1}
 ARM = {"joints": 6, "gripper_closed": 1}
-ACTION = {"kind": "discrete", "count": actions.COUNT, "step_rad": actions.STEP}
 
 
 @dataclass(frozen=True)
@@ -35,13 +34,20 @@ class Run:
     @property
     def task(self) -> dict[str, Any]:
         """What the policy is given and what it answers."""
-        image = {} if self.recipe.network == "joints" else IMAGE
-        return {"name": lift.NAME, "observation": image | ({} if self.recipe.image_only else ARM), "action": ACTION}
+        recipe, task = self.recipe, self.recipe.task_kind
+        observation: dict[str, Any] = {"image": [SIZE, SIZE], "frames": 1} if recipe.sees_images else {}
+        observation |= {"state": task.state_size()} if recipe.network == "state" else {} if recipe.image_only else ARM
+        step = float(task.increments.max()) if recipe.actions == "discrete" else task.continuous_step
+        action = {"kind": recipe.actions, "count": recipe.action_size, "step_rad": step}
+        return {"name": recipe.task, "observation": observation, "action": action}
 
-    def environment(self, worlds: int, suite: str, **options: Any) -> LiftVectorEnv:
+    def environment(self, worlds: int, suite: str, **options: Any) -> TaskVectorEnv:
         recipe = self.recipe
-        options |= {"max_episode_steps": recipe.episode_steps, "reward": recipe.reward, "plain": recipe.plain_look}
-        return LiftVectorEnv(worlds, self.cell, suite, **options)
+        options |= {"max_episode_steps": recipe.episode_steps, "actions": recipe.actions}
+        options |= {"observation": "state" if recipe.network == "state" else "pixels"}
+        if recipe.task == lift.NAME:
+            options |= {"reward": recipe.reward, "plain": recipe.plain_look}
+        return vector_env(recipe.task, worlds, suite, cell=self.cell, **options)
 
     @classmethod
     def open(cls, source: Path | str | None = None) -> "Run":

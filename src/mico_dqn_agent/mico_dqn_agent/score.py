@@ -25,10 +25,10 @@ def score(successes: Sequence[bool], steps: Sequence[int], steps_per_second: flo
 
 def describe(result: dict[str, Any]) -> str:
     low, high = result["interval_95"]
-    of_trials = ""
+    verb, of_trials = "Lifted" if result.get("task", "lift") == "lift" else "Succeeded in", ""
     if "interventions" in result:
         of_trials = f", median lift {result['median_lift_seconds'] or 0:.0f} s, {result['interventions']} interventions"
     return (
-        f"Lifted {result['successes']} of {result['episodes']} (95 % interval {100 * low:.0f} to {100 * high:.0f} %), "
+        f"{verb} {result['successes']} of {result['episodes']} (95 % interval {100 * low:.0f} to {100 * high:.0f} %), "
         f"median {result['median_steps']:g} steps, {result['steps_per_second']:,.0f} steps/s{of_trials}"
     )

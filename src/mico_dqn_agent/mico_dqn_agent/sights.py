@@ -8,7 +8,7 @@ from mico_dqn_agent.eye import SIGHT_SIZE
 from mico_env.keypoints import LANDMARKS
 from mico_env.observation import SIZE
 
-INPUTS, LANDMARK_INPUTS = 24, 25 + 3 * LANDMARKS
+INPUTS, GOAL_INPUTS, LANDMARK_INPUTS = 24, 31, 25 + 3 * LANDMARKS
 OFFSET_SCALE = 0.05  # m per unit
 GRASP_GAIN = 10  # units per m
 SURE_SPREAD = 0.4  # px: a landmark with this spread counts half
@@ -28,6 +28,13 @@ def with_palm(sight: Tensor, features: Tensor) -> Tensor:
     expected = features[:, body.PALM_PIXEL]  # where the hand shows, against this, is the camera's error
     cube, palm = (sight[:, 0:2] - expected) / 4, (sight[:, 3:5] - expected) / 2
     return torch.cat((_arm(features), _cube(sight), cube.clamp(-6, 6), palm.clamp(-2, 2)), 1)
+
+
+def with_goal(sight: Tensor, features: Tensor) -> Tensor:
+    """For a task with a second point."""
+    goal = sight[:, 6:8]
+    offsets = torch.cat(((goal - features[:, body.PALM_PIXEL]) / 4, (goal - sight[:, 0:2]) / 3), 1)
+    return torch.cat((with_palm(sight, features), sight[:, 8:] + 1, (goal - SIZE / 2) / 8, offsets.clamp(-6, 6)), 1)
 
 
 def with_pose(sight: Tensor, _: Tensor) -> Tensor:

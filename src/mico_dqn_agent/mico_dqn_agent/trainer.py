@@ -17,20 +17,20 @@ from mico_dqn_agent.actor import Actor
 from mico_dqn_agent.checkpoint import Checkpoint
 from mico_dqn_agent.dqn import EYE_METRICS, HEAD_METRICS, Dqn
 from mico_dqn_agent.experience import Experience
+from mico_dqn_agent.learning import Learner
 from mico_dqn_agent.replay import Replay
 from mico_dqn_agent.run import Run
-from mico_dqn_agent.weights import load_weights, save_weights
+from mico_dqn_agent.weights import load_weights
 from mico_env.settings import InputError
 
 GRAPH_SHARE = 16  # beside Robox, one sample in this many comes from the graph
 GRAPH_MINIMUM = 64  # steps from the graph before any is sampled
 # Checkpoints from before the suites lack these, and a new environment already has the values that they had then.
 LATER_STATE = (
-    *(f"env.worlds.{name}" for name in ("object_shape", "object_half", "distractor")),
+    *(f"env.worlds.{name}" for name in ("object_shape", "object_half", "prop")),
     *("env.looks.brightening", "env.looks.haze", "env.upsets."),
 )
 DIVERGED = 1e6  # beyond any loss or value of a sound training, with the thesis's rewards too
-ROUND_STREAM = 2  # after the episodes' two streams of random numbers
 
 
 def _threads_per_task() -> int:
@@ -43,20 +43,22 @@ def _prepare_learning_thread() -> None:
     torch.set_flush_denormal(True)  # tiny gradients would take the processor's slow path
 
 
-class Trainer:
+class Trainer(Learner):
     """`graph` takes time steps from the ROS graph. Without `use_robox`, they are all there is to learn from."""
 
+    dqn_kind, actor_kind = Dqn, Actor
+
     def __init__(self, run: Run, device: torch.device, use_robox: bool = True) -> None:
+        super().__init__(run)
         torch.set_num_threads(_threads_per_task())
         recipe = run.recipe
-        self.run, self.use_robox = run, use_robox
-        self.dqn = Dqn(recipe, run.seed, device)
+        self.use_robox, self.dqn = use_robox, self.dqn_kind(recipe, run.seed, device)
+        self.policy = self.dqn.target
         self.robox, self.graph = (
             Experience(run.cell, self.dqn.target, Replay(size, streams, device, recipe), recipe)
             for size, streams in ((recipe.replay_size, recipe.worlds), (min(recipe.replay_size, 32_768), 1))
         )
-        self.rounds, self.seconds = 0, 0.0
-        self._actor = Actor(run, self.dqn.target.head, self.robox, _threads_per_task())
+        self._actor = self.actor_kind(run, self.dqn.target.head, self.robox, _threads_per_task())
         self._checkpoint = Checkpoint(
             run.folder / "checkpoint", {"robox": self.robox.replay, "graph": self.graph.replay}
         )
@@ -97,9 +99,7 @@ class Trainer:
         return [(names, self._start(train, samples)) for names, train, samples in jobs if samples]
 
     def round(self) -> dict[str, float]:
-        """Returns the mean of each loss; nothing until there is enough to learn from."""
-        recipe, dqn = self.run.recipe, self.dqn
-        rng = np.random.default_rng(np.random.SeedSequence(self.run.seed, spawn_key=(ROUND_STREAM, self.rounds)))
+        recipe, dqn, rng = self.run.recipe, self.dqn, self.round_rng()
         dqn.schedule(self.steps)
         updates = self._start_updates(rng) if self.steps >= recipe.warmup_steps else []
         for _ in range(recipe.round_steps if self.use_robox else 0):
@@ -115,8 +115,12 @@ class Trainer:
         env_state = {f"env.{name}": torch.from_numpy(array) for name, array in self._actor.env.state().items()}
         return {**self.dqn.tensors(), **env_state}
 
-    def save_policy(self) -> None:
-        save_weights(self.run, self.dqn.target, self.steps)
+    def summary(self) -> tuple[float, float]:
+        return (self.robox if self.use_robox else self.graph).summary()
+
+    def start_from(self, weights: dict[str, Tensor]) -> None:
+        super().start_from(weights)
+        self.dqn.online.load_state_dict(weights)
 
     def save(self) -> None:
         self.save_policy()

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 
 import torch
 
+from mico_dqn_agent import learners
 from mico_dqn_agent.cluster import connected
 from mico_dqn_agent.diagnosis import problems
+from mico_dqn_agent.learning import Learner
 from mico_dqn_agent.metrics import Metrics
 from mico_dqn_agent.remote_actors import ClusterTrainer
 from mico_dqn_agent.run import Run
@@ -33,7 +35,7 @@ class Budget:
 
 
 class Training:
-    def __init__(self, trainer: Trainer, metrics: Metrics, budget: Budget) -> None:
+    def __init__(self, trainer: Learner, metrics: Metrics, budget: Budget) -> None:
         self.trainer = trainer
         self._metrics, self._budget = metrics, budget
         self._earlier_seconds, self._saved_at = trainer.seconds, time.monotonic()
@@ -43,7 +45,7 @@ class Training:
     @property
     def success_rate(self) -> float:
         """Of recent training episodes, random actions included."""
-        return self._summary()[0]
+        return self.trainer.summary()[0]
 
     @property
     def out_of_time(self) -> bool:
@@ -55,22 +57,19 @@ class Training:
             self.out_of_time and self.trainer.rounds > self._first_round
         )
 
-    def _summary(self) -> tuple[float, float]:
-        return (self.trainer.robox if self.trainer.use_robox else self.trainer.graph).summary()
-
     def advance(self) -> None:
         trainer, losses = self.trainer, self.trainer.round()
         trainer.seconds = self._earlier_seconds + time.monotonic() - self._budget.started
         recipe = trainer.run.recipe
         if losses and trainer.rounds % max(LOG_ROUNDS, LOG_STEPS // (recipe.worlds * recipe.round_steps)) == 0:
-            success_rate, reward = self._summary()
+            success_rate, reward = trainer.summary()
             progress = {
                 "steps": trainer.steps,
                 "seconds": trainer.seconds,
                 "epsilon": recipe.epsilon(trainer.steps),
             }
             self._metrics.write({**progress, "success_rate": success_rate, "episode_reward": reward, **losses})
-        if time.monotonic() - self._diagnosed_at >= DIAGNOSIS_SECONDS:
+        if isinstance(trainer, Trainer) and time.monotonic() - self._diagnosed_at >= DIAGNOSIS_SECONDS:
             self._diagnosed_at = time.monotonic()
             for problem in sorted(set(problems(trainer)) - self._said):
                 self._said.add(problem)
@@ -104,17 +103,23 @@ def training(
     `init` is a run whose weights a new one starts from.
     """
     chosen, on_ray = pick_device(device), actors + gazebo_actors
+    learner = learners.named(run.recipe.learner)
+    learner.network(run.recipe)  # refuses a recipe that does not suit it
+    if actors:
+        run.recipe.check_is_lift_dqn("--actors")
     if gazebo_actors:
         run.recipe.check_learns_from_graph()
     first_weights = weights_to_start_from(Run.open(init), run) if init else None
     with run.claim(resume), connected(ray_address, on_ray) if on_ray else nullcontext():
-        trainer = ClusterTrainer(run, chosen, actors, gazebo_actors) if on_ray else Trainer(run, chosen, use_robox)
+        if on_ray:
+            trainer: Learner = ClusterTrainer(run, chosen, actors, gazebo_actors)
+        else:
+            trainer = learner.Learner(run, chosen) if use_robox else Trainer(run, chosen, use_robox=False)
         if resume:
             trainer.restore()
         else:
             if first_weights:
-                trainer.dqn.online.load_state_dict(first_weights)
-                trainer.dqn.target.load_state_dict(first_weights)
+                trainer.start_from(first_weights)
             run.write_settings(init)
             trainer.save()
         with closing(Metrics(run.folder, trainer.steps)) as metrics:

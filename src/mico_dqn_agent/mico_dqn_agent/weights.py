@@ -1,8 +1,10 @@
 """A run's `policy.safetensors`. It records the cell and the recipe, so it cannot be paired with the wrong ones."""
 
+from typing import Any
+
 import torch
 
-from mico_dqn_agent.networks import QNetwork
+from mico_dqn_agent import learners
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.tensor_files import copy_into, load_tensors, save_tensors
 from mico_env.settings import InputError
@@ -10,26 +12,43 @@ from mico_env.settings import InputError
 FILE = "policy.safetensors"
 
 
-def save_weights(run: Run, network: QNetwork, steps: int) -> None:
+def save_weights(run: Run, network: torch.nn.Module, steps: int) -> None:
     notes = {"steps": steps, "task": run.task, "cell": run.cell.model_dump(), "recipe": run.recipe.model_dump()}
     save_tensors(run.folder / FILE, network.state_dict(), notes)
 
 
-def load_weights(run: Run) -> QNetwork:
+def load_weights(run: Run) -> Any:
+    """The network that the run's learner makes."""
     path = run.folder / FILE
     tensors, notes = load_tensors(path)
     for name, settings in (("cell", run.cell), ("recipe", run.recipe)):
         if settings.parse(notes.get(name), path) != settings:
             raise InputError(f"{run.folder / name}.yaml: is not the {name} that the policy was trained with")
     with torch.random.fork_rng([]):  # leave the caller's random numbers alone
-        network = QNetwork(run.recipe).requires_grad_(False)
+        network = learners.named(run.recipe.learner).network(run.recipe).requires_grad_(False)
     copy_into(network.state_dict(), tensors, path)
     return network
 
 
 def weights_to_start_from(source: Run, run: Run) -> dict[str, torch.Tensor]:
-    fields = ("network", "image_only", "image_size", "landmarks", "value_scale", "dueling", "head_width", "head_layers")
+    fields = (
+        "learner",
+        "algorithm",
+        "network",
+        "image_only",
+        "image_size",
+        "landmarks",
+        "value_scale",
+        "dueling",
+        "head_width",
+        "head_layers",
+    )
     for name in fields + ("eye_channels", "eye_layers") * run.recipe.has_eye:
         if (theirs := getattr(source.recipe, name)) != (ours := getattr(run.recipe, name)):
             raise InputError(f"{source.folder}: is another network: its {name} is {theirs}, and this recipe's {ours}")
-    return load_weights(source).state_dict()
+    weights, shapes = (
+        load_weights(source).state_dict(),
+        learners.named(run.recipe.learner).network(run.recipe).state_dict(),
+    )
+    copy_into(shapes, weights, source.folder / FILE)  # another task's will do, if it fits
+    return dict(weights)

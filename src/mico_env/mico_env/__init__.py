@@ -2,8 +2,12 @@
 
 import gymnasium
 
-gymnasium.register(
-    "Mico/Lift-v0",
-    entry_point="mico_env.lift_env:LiftEnv",
-    vector_entry_point="mico_env.lift_env:LiftVectorEnv",
-)
+from mico_env.tasks import CLASSES
+
+for _task, _name in CLASSES.items():
+    gymnasium.register(
+        f"Mico/{_name}-v0",
+        entry_point="mico_env.environments:SingleEnv",
+        vector_entry_point="mico_env.environments:vector_env",
+        kwargs={"task": _task},
+    )

@@ -24,18 +24,11 @@ WORST = -1.5
 
 
 @compiled
-def _approach(bodies: Array, hand: Array, offset: Vector, sight_line: Vector, scores: Array) -> None:
-    """Score the actions of an open hand whose grasp point is `offset` short of the cube."""
-    pointing = column(hand, 2)
-    tilt = math.acos(min(-pointing[2], 1.0))
-    level = (offset[0], offset[1], 0.0)
-    closing, sideways = dot(level, column(hand, 0)), dot(level, column(hand, 1))
-    astray = max(abs(closing) - 0.02, abs(sideways) - 0.025, 0.2 * (tilt - MAX_TILT + 0.08), 0.0)
-
-    rows = jacobian(bodies, grasp_point(hand))
-    error = np.empty(6)
-    error[0], error[1], error[2] = offset[0], offset[1], offset[2] + min(1.5 * astray, HOVER)
-    excess_tilt = max(tilt - FREE_TILT, 0.0) / max(math.hypot(pointing[0], pointing[1]), 1e-9)
+def joint_motion(bodies: Array, hand: Array, travel: Vector, sight_line: Vector) -> Array:
+    """That which moves the grasp point by `travel`, and brings the hand towards a good posture for a grasp."""
+    pointing, rows, error = column(hand, 2), jacobian(bodies, grasp_point(hand)), np.empty(6)
+    error[0], error[1], error[2] = travel
+    excess_tilt = max(tilt_of(hand) - FREE_TILT, 0.0) / max(math.hypot(pointing[0], pointing[1]), 1e-9)
     for axis in range(2):  # the spin rows become how fast the hand's direction swings in x and y
         error[3 + axis] = -TILT_WEIGHT * excess_tilt * pointing[axis]
         for joint in range(6):
@@ -45,10 +38,22 @@ def _approach(bodies: Array, hand: Array, offset: Vector, sight_line: Vector, sc
     error[5] = TURN_WEIGHT * math.copysign(max(abs(turn) - FREE_TURN, 0.0), turn)
     for joint in range(6):
         rows[5, joint] *= TURN_WEIGHT if abs(turn) > FREE_TURN else 0.0
-    _score_motion(damped_least_squares(rows, error, 0.04), scores)
+    return damped_least_squares(rows, error, 0.04)
 
+
+@compiled
+def tilt_of(hand: Array) -> float:
+    return math.acos(min(-hand[2, 2], 1.0))
+
+
+@compiled
+def approach(hand: Array, offset: Vector) -> tuple[Vector, float]:
+    """For an open hand whose grasp point is `offset` short of the cube: where to go, and below 1 if to close."""
+    tilt, level = tilt_of(hand), (offset[0], offset[1], 0.0)
+    closing, sideways = dot(level, column(hand, 0)), dot(level, column(hand, 1))
+    astray = max(abs(closing) - 0.02, abs(sideways) - 0.025, 0.2 * (tilt - MAX_TILT + 0.08), 0.0)
     miss = norm((closing / REACH_CLOSING, sideways / REACH_SIDEWAYS, offset[2] / REACH_UP))
-    scores[CLOSE] = min(max(2.5 - 1.5 * max(miss, tilt / MAX_TILT), WORST), 2.0)
+    return (offset[0], offset[1], offset[2] + min(1.5 * astray, HOVER)), max(miss, tilt / MAX_TILT)
 
 
 @compiled
@@ -74,7 +79,9 @@ def _scores(limits: Limits, sight_line: Vector, joints: Array, closed: Array, ob
             _score_motion(jacobian(bodies, grasp_point(hand))[2], scores)
             scores[OPEN] = min(max(1 + (norm(offset) - HELD_WITHIN) / 0.006, WORST), 2.0)
         else:
-            _approach(bodies, hand, offset, sight_line, scores)
+            travel, miss = approach(hand, offset)
+            _score_motion(joint_motion(bodies, hand, travel, sight_line), scores)
+            scores[CLOSE] = min(max(2.5 - 1.5 * miss, WORST), 2.0)
         for _ in range(COUNT):
             best = scores.argmax()
             for joint in range(6):
@@ -86,10 +93,15 @@ def _scores(limits: Limits, sight_line: Vector, joints: Array, closed: Array, ob
     return result
 
 
+def sight_line_of(cell: Cell) -> Vector:
+    """The level direction from the camera to the cube's area."""
+    x, y, _ = np.subtract(cell.area_center, cell.camera.position).tolist()
+    return (x, y, 0.0) if x or y else (1.0, 0.0, 0.0)
+
+
 class Oracle:
     def __init__(self, cell: Cell) -> None:
-        x, y, _ = np.subtract(cell.area_center, cell.camera.position).tolist()
-        self._limits, self._sight_line = Limits.of(cell), (x, y, 0.0) if x or y else (1.0, 0.0, 0.0)
+        self._limits, self._sight_line = Limits.of(cell), sight_line_of(cell)
 
     def scores(self, joints: Array, closed: Array, object_positions: Array) -> Array:
         """(n, 14) scores between -1.5 and 2. The highest in each row is an action that the limits allow."""

@@ -16,11 +16,11 @@ FIRM = 0.012  # m from the grasp point: on the table, a pinch at the cube's edge
 STOPPED_SHORT = 0.1  # rad: fingers that far from shut have something between them
 
 
-def thesis_reward(kind: ThesisReward, robox: Robox, was_closed: Array, chosen: Array, success: Array) -> Array:
-    """For the actions that led to the worlds' present states."""
+def thesis_reward(kind: ThesisReward, robox: Robox, was_closed: Array, grips: Array, success: Array) -> Array:
+    """For the gripper commands that led to the worlds' present states."""
     worlds = robox.worlds
     if kind in ("sparse", "penalised"):
-        is_redundant = chosen == np.where(was_closed, actions.CLOSE, actions.OPEN)
+        is_redundant = grips == np.where(was_closed, actions.CLOSE_GRIP, actions.OPEN_GRIP)
         return np.where(success, SUCCESS, np.where(is_redundant & (kind == "penalised"), REDUNDANT, STEP))
     positions = worlds["object_pose"][:, :3]
     distance = np.linalg.norm(lift.hand_states(worlds["joints"].copy())[:, :3] - positions, axis=1)

@@ -17,15 +17,14 @@ from mico_env.paths import reach
 from mico_env.robox.render import seen_through
 from mico_env.settings import InputError
 from mico_env.suites import SCALES, Levels
+from mico_env.task import TRIES, VIEW_MARGIN
 
 DISTRACTOR_SIDES, DISTRACTOR_DISTANCES = (0.03, 0.08), (0.12, 0.25)  # m; from the object's centre to theirs
 UNLIKE = 0.3  # the least by which a distractor's shade differs from the object's
 BASE_RADIUS = 0.045  # m
 TURN_PER_METRE = math.radians(50)
-VIEW_MARGIN = 3  # px
 ABOVE = 0.04  # m from the object's centre up to the grasp point
 UPRIGHT_DEG = (180, 180, 336, 120, 324)  # joints 2 to 6: the arm points up, and the hand is bent to fit the workspace
-TRIES = 200
 
 
 def _reshape(world: Any, levels: Levels) -> None:
@@ -74,9 +73,9 @@ def _scatter(cell: Cell, world: Any, looks: Array, count: int, rng: np.random.Ge
         if is_clear and _is_in_view(cell, looks, pose[None, :3]):
             index = len(taken) - 1
             for name, value in (("poses", pose), ("halves", half), ("shapes", shape), ("shades", rng.choice(unlike))):
-                world[f"distractor_{name}"][index] = value
+                world[f"prop_{name}"][index] = value
             taken.append((place, radius))
-            world["distractors"] = index + 1
+            world["props"] = index + 1
             if index + 1 == count:
                 return
 

@@ -7,7 +7,8 @@ bool scored  # false while training, when the policy explores
 sensor_msgs/Image image  # mono8, 64x64; its stamp is the time step's
 float64[6] joints  # rad
 bool gripper_closed
-int8 action -1
+float64[] goal  # x, y, z in the frame `world`, for a task that tells the policy where to go; else empty
+int8 action -1  # or -1 for a continuous one
 float32 reward
-bool terminated  # the cube is lifted
+bool terminated  # the task is done
 bool truncated  # out of steps

@@ -9,13 +9,13 @@ from std_srvs.srv import Trigger
 from mico_description.vectors import Array
 from mico_dqn_agent.score import score
 from mico_env import actions, lift
+from mico_env.task import OUT_OF_SIGHT, Start, upright
 from mico_interfaces.msg import Progress, StepResult
 from mico_nodes.episodes import Episodes
 from mico_nodes.messages import seconds
 from mico_nodes.node import LATCHED, GraphError, run_node
 from mico_nodes.simulated_object import SimulatedObject
 
-PARKING = (0.0, 3.0)  # x, y: out of the arm's way while it resets
 TRAINING_OFFSET = 2**32  # keeps the graph's training episodes apart from those of the learner's own Robox
 
 
@@ -23,6 +23,8 @@ class EpisodeManager(Episodes):
     def __init__(self) -> None:
         super().__init__()
         self._training = self.parameter("train", "Play training episodes until the learner finishes, then score")
+        self._episode_steps = self.parameter("episode_steps", "The most steps in a scored episode")
+        self._props = np.zeros((0, 3))  # where this episode's are
         self._training_steps = self.parameter("training_steps", "The most steps in a training episode")
         self._progress: Progress | None = None
         self._reset_wanted, self._object = False, SimulatedObject(self)
@@ -46,7 +48,7 @@ class EpisodeManager(Episodes):
         while len(outcomes) < self._episodes:
             outcomes += self._run_episode(len(outcomes))
         successes, steps, durations = zip(*outcomes, strict=True)
-        self._report(score(successes, steps, sum(steps) / sum(durations)))
+        self._report(score(successes, steps, sum(steps) / sum(durations)) | {"task": self.get_parameter("task").value})
 
     def _training_finished(self) -> bool:
         return self._progress is not None and bool(self._progress.finished)
@@ -60,33 +62,44 @@ class EpisodeManager(Episodes):
         self._activity = f"episode {index + 1} of {self._episodes}" if scored else "training episode"
         self._reset_wanted, started = False, time.monotonic()
         start = self._reset(lift.episode_rng(self._seed, index, held_out=scored))
-        *_, last = self._play(*start, lift.MAX_STEPS if scored else self._training_steps, scored)
+        *_, last = self._play(*start, self._episode_steps if scored else self._training_steps, scored)
         if not (last.terminated or last.truncated):
             return []
-        outcome = "lifted in" if last.terminated else "no lift after"
+        outcome = "succeeded in" if last.terminated else "no success after"
         self.get_logger().info(f"{self._activity}: {outcome} {last.step} steps")
         return [(last.terminated, last.step, time.monotonic() - started - is_first * (self._loading_time or 0.0))]
 
     def _reset(self, rng: np.random.Generator) -> tuple[StepResult, float]:
         """The arm's state, and the time from which frames show the new episode."""
-        episode = lift.draw_episode(self._cell, self._limits, self._suite, rng)
-        appearance = int(rng.integers(2**32))
-        self._object.place(np.array([*PARKING, self._cell.rest_height, 1, 0, 0, 0]), appearance, self._timeout)
+        is_varied = self._suite == "varied"
+        episode = (
+            self._task.draw(rng) if is_varied else Start(*lift.draw_episode(self._cell, self._limits, self._suite, rng))
+        )
+        appearance, self._props = int(rng.integers(2**32)), episode.prop_poses[:, :3]
+        parked = upright((*OUT_OF_SIGHT, self._cell.rest_height))
+        self._object.place(parked, appearance, self._timeout, episode.prop_poses)
         result = self._mover.move(episode.joints, actions.OPEN_GRIP)
         if result.outcome == StepResult.REFUSED:  # a wandering policy can end up where no straight line leads back
             self._mover.move(np.radians(self._cell.start.joints_deg), actions.OPEN_GRIP)
             result = self._mover.move(episode.joints, actions.OPEN_GRIP)
         if result.outcome != StepResult.DONE:
             raise GraphError(f"cannot move to the episode's start: {result.reason}")
+        if not self._task.furniture.is_object_solid:
+            self._goal = episode.object_pose[:3].tolist()
+            return result, seconds(result.stamp)
         return result, max(seconds(result.stamp), self._object.place(episode.object_pose, appearance, self._timeout))
 
     def _measure(self, result: StepResult, after: float, now: float) -> tuple[Array, Array]:
         self.wait_until(lambda: self._object.latest_time >= after, self._timeout, "object/pose")
-        return lift.measure(self._cell, np.array(result.joints), self._object.position(now))
+        points = np.vstack((self._goal or self._object.position(now), self._props))[: self._task.point_count]
+        (progress,), (is_done,) = self._task.measure(
+            np.array([result.joints]), np.array([result.gripper_closed]), points[None]
+        )
+        return progress, is_done
 
     def _hold(self, result: StepResult, until: float) -> None:
         # A simulator runs a commanded wait at full speed.
-        self._mover.move(result.joints, actions.KEEP_GRIP, lift.HOLD_SECONDS)
+        self._mover.move(result.joints, actions.KEEP_GRIP, self._task.hold_seconds)
 
 
 def main() -> None:

@@ -13,7 +13,6 @@ from mico_description.vectors import Array
 from mico_dqn_agent.files import write_atomically
 from mico_dqn_agent.score import describe
 from mico_env import lift
-from mico_env.limits import Limits
 from mico_interfaces.msg import StepResult, TimeStep
 from mico_nodes.messages import seconds
 from mico_nodes.mover import Mover
@@ -25,14 +24,15 @@ class Episodes(Node):
 
     def __init__(self) -> None:
         super().__init__("episode_manager")
-        self._cell = self.cell_parameter()
+        self._task = self.task_parameter()
+        self._cell, self._goal = self._task.cell, list[float]()
         self._episodes = self.parameter("episodes", "How many episodes to score before exiting")
         self._suite = self.parameter("suite", "How episodes are drawn: varied or static")
         self._seed = self.parameter("seed", "Of the episodes")
         self._score_file = self.parameter("score_file", "Where to write the score as JSON; empty for nowhere")
         self._start_timeout = self.parameter("start_timeout", "How long the other nodes may take to come up")
         self._timeout = self.parameter("step_timeout", "How long a step, a move or a frame may take")
-        self._limits, self._started_episodes, self._activity = Limits.of(self._cell), 0, "waiting for the graph"
+        self._limits, self._started_episodes, self._activity = self._task.limits, 0, "waiting for the graph"
         self._frame: Image | None = None
         self._result: StepResult | None = None
         self._loading_time: float | None = None  # s that the policy took over its very first answer
@@ -50,11 +50,11 @@ class Episodes(Node):
             write_atomically(Path(self._score_file), (json.dumps(score) + "\n").encode())
 
     def _measure(self, result: StepResult, after: float, now: float) -> tuple[Array, Array | bool]:
-        """The reward's potential, and whether the cube is lifted: as near `now` as is known, but not before `after`."""
+        """The reward's potential, and whether the task is done: as near `now` as is known, but not before `after`."""
         raise NotImplementedError
 
     def _hold(self, result: StepResult, until: float) -> None:
-        """Keep the arm where it is, to see whether it keeps the cube."""
+        """Keep the arm where it is, to see whether the success lasts."""
         raise NotImplementedError
 
     def _is_abandoned(self, is_answered: bool) -> bool:
@@ -70,7 +70,7 @@ class Episodes(Node):
             message = TimeStep(
                 episode=self._started_episodes, step=step, scored=scored, image=frame, action=result.action
             )
-            message.joints, message.gripper_closed = result.joints, result.gripper_closed
+            message.joints, message.gripper_closed, message.goal = result.joints, result.gripper_closed, self._goal
             message.reward = 0.0 if progress is None else float(lift.reward(progress, new_progress, success))
             message.terminated, message.truncated = success, not success and step == limit
             self._time_steps.publish(message)
@@ -90,11 +90,11 @@ class Episodes(Node):
         """The first frame exposed from `after` on, the reward's potential, and success."""
         frame = self._frame_from(after)
         now = seconds(frame.header.stamp)
-        progress, lifted = self._measure(result, after, now)
-        if lifted and not held:
-            self._hold(result, now + lift.HOLD_SECONDS)
-            return self._look(result, now + lift.HOLD_SECONDS, held=True)
-        return frame, np.asarray(progress), bool(lifted)
+        progress, is_done = self._measure(result, after, now)
+        if is_done and (hold := self._task.hold_seconds) and not held:
+            self._hold(result, now + hold)
+            return self._look(result, now + hold, held=True)
+        return frame, np.asarray(progress), bool(is_done)
 
     def _next_result(self, frame: Image) -> StepResult | None:
         """How the policy's answer to `frame` ended, or None if the episode is abandoned."""

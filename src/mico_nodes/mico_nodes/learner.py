@@ -9,6 +9,7 @@ import numpy as np
 from mico_dqn_agent.experience import Experience, TimeSteps
 from mico_dqn_agent.replay import SUCCEEDED, TIMED_OUT
 from mico_dqn_agent.run import Run
+from mico_dqn_agent.trainer import Trainer
 from mico_dqn_agent.training import Budget, Training, training
 from mico_env.camera import observation_pinhole
 from mico_env.keypoints import keypoints_of
@@ -56,6 +57,7 @@ class Learner(Node):
         super().work()
 
     def _train(self, sitting: Training) -> None:
+        assert isinstance(sitting.trainer, Trainer)
         graph = sitting.trainer.graph
         shared_at, logged_at, trained_up_to = -np.inf, time.monotonic(), graph.replay.written
         while not (sitting.finished or self.interrupt.is_set()):
@@ -84,11 +86,12 @@ class Learner(Node):
         joints, position = np.array(step.joints), self._object.position(seconds(step.image.header.stamp))
         status = SUCCEEDED * step.terminated + TIMED_OUT * step.truncated
         state = observation_array(step.image), joints, step.gripper_closed, max(step.action, 0), step.reward, status
-        labels = position, keypoints_of(self._pinhole, joints, position)
-        graph.add(TimeSteps(*(np.array([value]) for value in (*state, *labels))))
+        labels = position[None], keypoints_of(self._pinhole, joints, position)
+        graph.record(TimeSteps(*(np.array([value]) for value in (*state, *labels))))
 
     def _report(self, sitting: Training, finished: bool) -> None:
         trainer, rate = sitting.trainer, sitting.success_rate
+        assert isinstance(trainer, Trainer)
         self._status = (
             f"{trainer.steps:,} steps, {trainer.graph.replay.written:,} of them from the graph; success {rate:.0%}"
         )

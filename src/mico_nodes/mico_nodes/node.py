@@ -22,6 +22,7 @@ from std_msgs.msg import String
 from mico_dqn_agent.interrupt import deferred_interrupt
 from mico_env.cell import Cell
 from mico_env.settings import InputError
+from mico_env.task import Task, task_named
 from mico_nodes.network import stay_on_localhost
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # a late subscriber gets the last message
@@ -68,6 +69,10 @@ class Node(rclpy.node.Node):
     def parameter(self, name: str, description: str) -> Any:
         descriptor = ParameterDescriptor(description=description, read_only=True)
         return self.declare_parameter(name, _defaults(self._role)[name], descriptor).value
+
+    def task_parameter(self) -> Task:
+        """In the cell of `cell_parameter`."""
+        return task_named(self.parameter("task", "That of the run"))(self.cell_parameter())
 
     def cell_parameter(self) -> Cell:
         path = self.parameter("cell", "The cell file; empty for the default cell")

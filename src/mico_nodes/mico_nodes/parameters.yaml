@@ -5,6 +5,7 @@
   ros__parameters:
     cell: ""
     run: ""
+    task: lift
     seed: 0
     train: false
     physical: false
@@ -29,6 +30,7 @@
     episodes: 20
     suite: varied
     score_file: ""
+    episode_steps: 400
     training_steps: 400
     start_timeout: 180.0
     step_timeout: 30.0

@@ -44,7 +44,7 @@ class PolicyNode(Node):
     def work(self) -> None:
         self.wait_until(lambda: self._epsilon is not None, math.inf, "the learner")
         self._policy = Policy.load(self._run, self._argmax)
-        self._policy.act_on(np.zeros((SIZE, SIZE), np.uint8), np.full(6, np.pi), False)  # compile before the first step
+        self._policy.act_on(np.zeros((SIZE, SIZE), np.uint8), np.full(6, np.pi), False, np.zeros(3))  # compile now
         self.wait_until(self._stepper.service_is_ready, math.inf, "joint_step_server")
         self.create_subscription(TimeStep, "time_step", self._on_time_step, LATCHED)
         super().work()
@@ -60,13 +60,15 @@ class PolicyNode(Node):
             return
         if step.step == 0:
             self._policy.reset()
-        action = self._policy.act_on(observation_array(step.image), step.joints, step.gripper_closed)
+        action = self._policy.act_on(observation_array(step.image), step.joints, step.gripper_closed, step.goal)
         if not step.scored and self._rng.random() < self._epsilon:
             action = int(self._rng.integers(actions.COUNT))
         stamp = step.image.header.stamp
-        goal = JointStep.Goal(increments=actions.INCREMENTS[action], gripper=int(actions.GRIPS[action]), observed=stamp)
+        (increments,), (grip,) = self._policy.task.joint_steps(np.array([action]))
+        goal = JointStep.Goal(increments=increments, gripper=int(grip), observed=stamp)
         self._stepper.call_async(SendGoal.Request(goal_id=UUID(uuid=list(uuid.uuid4().bytes)), goal=goal))
-        if self._decisions.get_subscription_count():
+        has_all_values = isinstance(action, int) and len(self._policy.q_values) == actions.COUNT
+        if has_all_values and self._decisions.get_subscription_count():
             decision = Decision(header=Header(stamp=stamp, frame_id=WORLD_FRAME), action=action)
             decision.q_values, decision.object_position = (
                 self._policy.q_values,

@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 from rclpy.qos import qos_profile_sensor_data
 
 from mico_dqn_agent.files import write_atomically
+from mico_env.tasks.lift import Lift
 from mico_interfaces.msg import Decision, TimeStep
 from mico_nodes.dashboard import TEXT, q_chart
 from mico_nodes.messages import observation_array
@@ -23,6 +24,7 @@ class Recorder(Node):
         super().__init__("recorder")
         self._path = Path(self.parameter("animation", "The GIF to write on exit"))
         self._max_frames = self.parameter("max_frames", "Later frames are left out")
+        self._is_lift = isinstance(self.task_parameter(), Lift)  # the chart is of its 14 actions
         self._pictures: list[tuple[Image.Image, int]] = []
         self._frame: sensor_msgs.msg.Image | None = None
         self._decision, self._bridge = Decision(), CvBridge()
@@ -42,11 +44,11 @@ class Recorder(Node):
             return
         frame = Image.fromarray(self._bridge.imgmsg_to_cv2(self._frame, "rgb8"))
         frame = frame.resize((round(frame.width * HEIGHT / frame.height), HEIGHT))
-        picture = Image.new("RGB", (frame.width + CHART_WIDTH, HEIGHT))
+        picture = Image.new("RGB", (frame.width + CHART_WIDTH * self._is_lift, HEIGHT))
         picture.paste(frame)
         picture.paste(Image.fromarray(observation_array(step.image)), (4, HEIGHT - INSET - 4))
         picture.paste(q_chart(self._decision, CHART_WIDTH, HEIGHT), (frame.width, 0))
-        caption = f"step {step.step}" + (": lifted" if step.terminated else "")
+        caption = f"step {step.step}" + (": lifted" if self._is_lift else ": done") * step.terminated
         ImageDraw.Draw(picture).text((6, 4), caption, TEXT, stroke_width=1, stroke_fill="black")
         self._pictures.append((picture, LAST_FRAME_MS if last else FRAME_MS))
 

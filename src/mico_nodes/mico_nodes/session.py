@@ -21,10 +21,28 @@ def checked_namespace(name: str) -> str:
     return absolute
 
 
-def playing(source: str | None) -> tuple[Run, dict[str, Any]]:
-    """The run to score, and the nodes' parameters for that."""
+def _check_staged(run: Run) -> None:
+    """A back end has one solid object and marks on the table. Only a goal that is no object may be told."""
+    furniture, is_told = run.recipe.task_kind(run.cell).furniture, run.recipe.network == "state"
+    if any(prop.mount != "drawn" for prop in furniture.props):
+        raise InputError(f"{run.folder}: the graph cannot stage the task {run.recipe.task}; score it with mico eval")
+    if is_told == furniture.is_object_solid:
+        need = "that sees the camera: no cell gives an object's position" if is_told else "of the network state"
+        raise InputError(f"{run.folder}: for the task {run.recipe.task}, the graph needs a policy {need}")
+
+
+def playing(source: str | None, only_lift: str = "") -> tuple[Run, dict[str, Any]]:
+    """The run to score, and the nodes' parameters for that. `only_lift` names a caller that knows no other task."""
     run = Run.open(source)
-    return run, {"run": str(run.folder.resolve()), "cell": str((run.folder / "cell.yaml").resolve())}
+    if only_lift:
+        run.recipe.check_is_lift_dqn(only_lift)
+    _check_staged(run)
+    return run, {
+        "run": str(run.folder.resolve()),
+        "cell": str((run.folder / "cell.yaml").resolve()),
+        "task": run.recipe.task,
+        "episode_steps": run.recipe.episode_steps or run.recipe.task_kind.step_limits[run.recipe.actions],
+    }
 
 
 def learning(

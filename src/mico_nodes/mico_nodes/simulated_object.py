@@ -1,6 +1,7 @@
 """The cube of a simulated back end, seen from another node: where it is, and putting it somewhere."""
 
 from collections import deque
+from collections.abc import Iterable
 
 import numpy as np
 from geometry_msgs.msg import PoseStamped
@@ -39,9 +40,10 @@ class SimulatedObject(ObjectTracker):
     def ready(self) -> bool:
         return bool(self._history and self._client.service_is_ready())
 
-    def place(self, pose: Array, appearance: int, timeout: float) -> float:
+    def place(self, pose: Array, appearance: int, timeout: float, props: Iterable[Array] = ()) -> float:
         """Returns the first time at which the cube is known to be there."""
-        reply = self._client.call_async(PlaceObject.Request(pose=pose_message(pose), appearance=appearance))
+        poses = {"pose": pose_message(pose), "props": list(map(pose_message, props))}
+        reply = self._client.call_async(PlaceObject.Request(**poses, appearance=appearance))
         self._node.wait_until(reply.done, timeout, "an answer from object/place")
         if not reply.result().success:
             raise GraphError("the back end did not place the cube")

@@ -17,7 +17,7 @@ from mico_real_bringup.launching import common_arguments, physical_graph
 def start(context: LaunchContext) -> list[Any]:
     if not (argument(context, "run") or argument(context, "mock", bool)):
         raise InputError("a real arm needs run:=FOLDER, trained for your own cell: see calibrate.launch.py")
-    run, settings = session.playing(argument(context, "run"))
+    run, settings = session.playing(argument(context, "run"), "deploy.launch.py")
     check_unused(results := argument(context, "results", Path) or Path(time.strftime("runs/trials-%Y%m%d-%H%M%S")))
     settings |= {
         "episodes": episode_count(context),

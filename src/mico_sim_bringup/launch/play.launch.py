@@ -11,7 +11,7 @@ from mico_sim_bringup.launching import common_arguments, simulation
 
 
 def start(context: LaunchContext) -> list[Any]:
-    run, settings = session.playing(argument(context, "run"))
+    run, settings = session.playing(argument(context, "run"), "play.launch.py")
     return simulation(context, argument(context, "backend"), run.cell, settings)
 
 

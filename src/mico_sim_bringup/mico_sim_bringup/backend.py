@@ -43,6 +43,8 @@ class Simulator(Protocol):
 
     def place_object(self, pose: Array, appearance: int) -> None: ...
 
+    def place_props(self, poses: Array) -> None: ...
+
 
 def is_pose(pose: Array) -> bool:
     return bool(np.isfinite(pose).all() and abs(np.linalg.norm(pose[3:]) - 1) < 1e-3)
@@ -52,6 +54,7 @@ class Backend(Node):
     def __init__(self) -> None:
         super().__init__("backend")
         self._real_time = self.parameter("real_time", "Move at the real arm's speed, publishing every frame")
+        self._task = self.task_parameter()
         self._simulator = self.make_simulator()
         self._ticks = 1  # a stamp of zero would mean "none"
         self._due = 0.0  # when the next tick is, on the steady clock
@@ -83,9 +86,11 @@ class Backend(Node):
             self._courses[joint] = self._now + times, np.array([measured[joint], *positions])
 
     def _on_place(self, request: Any, response: Any) -> Any:
-        pose = pose_array(request.pose)
-        response.success = is_pose(pose)
+        pose, props = pose_array(request.pose), np.array([pose_array(prop) for prop in request.props])
+        response.success = all(map(is_pose, (pose, *props))) and len(props) in (0, len(self._task.furniture.props))
         if response.success:
+            if len(props):
+                self._simulator.place_props(props)
             self._simulator.place_object(pose, request.appearance)
             self._due = 0.0
         return response

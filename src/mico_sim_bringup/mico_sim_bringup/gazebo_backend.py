@@ -33,7 +33,8 @@ class GazeboSimulator:
         os.environ["GZ_PARTITION"] = f"mico-{os.getpid()}"  # apart from any other Gazebo on this machine
         self._targets = np.array([*np.radians(cell.start.joints_deg), FINGER_OPEN, FINGER_OPEN])
         self._joints: list[Any] = []
-        self._steps_left, self._time, self._pending_pose = 1, 0.0, None
+        self._steps_left, self._time = 1, 0.0
+        self._pending_poses: dict[str, list[float]] = {}  # by the model's name
         self._images: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._transport = gz.transport.Node()
         self._transport.subscribe(Image, world.IMAGE_TOPIC, self._images.put)
@@ -51,19 +52,20 @@ class GazeboSimulator:
         if not self._joints:
             self._find_models(entities)
             return
-        if self._pending_pose is not None:
-            self._cube.set_world_pose_cmd(entities, gz.math.Pose3d(*self._pending_pose))
-            self._pending_pose = None
+        while self._pending_poses:
+            name, pose = self._pending_poses.popitem()
+            self._model(name).set_world_pose_cmd(entities, gz.math.Pose3d(*pose))
         time_left = max(self._steps_left, 1) * world.PHYSICS_STEP
         for joint, target, top in zip(self._joints, self._targets.tolist(), JOINT_SPEED.tolist(), strict=True):
             joint.set_velocity(entities, [min(max((target - joint.position(entities)[0]) / time_left, -top), top)])
         self._steps_left -= 1
 
+    def _model(self, name: str) -> Any:
+        return gz.sim.Model(gz.sim.World(gz.sim.world_entity(self._entities)).model_by_name(self._entities, name))
+
     def _find_models(self, entities: Any) -> None:
         self._entities = entities
-        scene = gz.sim.World(gz.sim.world_entity(entities))
-        arm, self._cube = (gz.sim.Model(scene.model_by_name(entities, name)) for name in (world.ARM, world.CUBE))
-        self._cube_link = gz.sim.Link(self._cube.canonical_link(entities))
+        arm, self._cube_link = self._model(world.ARM), gz.sim.Link(self._model(world.CUBE).canonical_link(entities))
         self._joints = [gz.sim.Joint(arm.joint_by_name(entities, name)) for name in JOINTS]
         for joint, angle in zip(self._joints, self._targets.tolist(), strict=True):
             joint.enable_position_check(entities, True)
@@ -97,12 +99,15 @@ class GazeboSimulator:
         raise GraphError("Gazebo's camera gives no image")
 
     def place_object(self, pose: Array, appearance: int) -> None:
-        self._pending_pose = pose.tolist()
+        self._pending_poses[world.CUBE] = pose.tolist()
+
+    def place_props(self, poses: Array) -> None:
+        self._pending_poses |= {f"{world.PROP}{index}": pose for index, pose in enumerate(poses.tolist())}
 
 
 class GazeboBackend(Backend):
     def make_simulator(self) -> GazeboSimulator:
-        return GazeboSimulator(self.cell_parameter(), self.parameter("world", "The SDF file that world.py wrote"))
+        return GazeboSimulator(self._task.cell, self.parameter("world", "The SDF file that world.py wrote"))
 
 
 def main() -> None:

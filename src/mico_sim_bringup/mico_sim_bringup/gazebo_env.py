@@ -7,13 +7,13 @@ import numpy as np
 
 from mico_description.vectors import Array
 from mico_env.actions import finger_angle
-from mico_env.camera import observation_pinhole
 from mico_env.cell import Cell
 from mico_env.keypoints import keypoints_of
-from mico_env.lift_env import LiftVectorEnv, Observation
+from mico_env.lift_env import LiftVectorEnv
 from mico_env.limits import ALLOWED, check_step, closed_after
 from mico_env.observation import observe
 from mico_env.robox.simulator import Robox
+from mico_env.task_env import Observation
 from mico_nodes.motion import FINGER_REST_ANGLE, GRIP_TIME
 from mico_nodes.network import stay_on_localhost
 from mico_sim_bringup.gazebo_backend import GazeboSimulator
@@ -81,7 +81,7 @@ class GazeboVectorEnv(LiftVectorEnv):
         with tempfile.TemporaryDirectory(prefix="mico-") as folder:
             self._gazebo = _Gazebo(cell, str(write_world(Path(folder), cell, "plain", None)))
         self.robox = _World(cell, self._gazebo)
-        self._ideal_camera, self._pinhole = cell.camera.model_copy(update={"k1": 0.0}), observation_pinhole(cell.camera)
+        self._ideal_camera = cell.camera.model_copy(update={"k1": 0.0})
 
     def observe(self) -> Observation:
         observation, world = super().observe(), self.robox.worlds[0]

@@ -7,6 +7,7 @@ from mico_env.camera import frame_pinhole
 from mico_env.cell import Cell
 from mico_env.robox.appearance import draw_looks, redraw_looks
 from mico_env.robox.motion import TICK
+from mico_env.robox.props import Furniture, Prop
 from mico_env.robox.render import Renderer
 from mico_env.robox.simulator import Robox
 from mico_interfaces.msg import Progress
@@ -18,8 +19,8 @@ from mico_sim_bringup.frames import frame_size
 class RoboxSimulator:
     tick_seconds = TICK
 
-    def __init__(self, cell: Cell) -> None:
-        self._robox = Robox(cell, 1)
+    def __init__(self, cell: Cell, props: tuple[Prop, ...] = ()) -> None:
+        self._robox = Robox(cell, 1, furniture=Furniture(props))
         self._robox.reset(
             0, np.radians(cell.start.joints_deg), np.array([*cell.area_center, 1, 0, 0, 0]), np.random.default_rng(0)
         )
@@ -46,10 +47,13 @@ class RoboxSimulator:
         self._robox.place_object(0, pose)
         self._robox.looks[:] = draw_looks(np.random.default_rng(appearance), 1)
 
+    def place_props(self, poses: Array) -> None:
+        self._robox.place_props(0, poses)
+
 
 class RoboxBackend(Backend):
     def make_simulator(self) -> RoboxSimulator:
-        simulator = RoboxSimulator(self.cell_parameter())
+        simulator = RoboxSimulator(self._task.cell, self._task.furniture.props)
         self.create_subscription(
             Progress, "progress", lambda p: setattr(simulator, "training", not p.finished), LATCHED
         )

@@ -84,12 +84,17 @@ def _parameters(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
         choices = arguments.resume, arguments.recipe, arguments.cell, seed, arguments.seconds or DEFAULT_SECONDS
         run, parameters = session.learning(arguments.out, *choices, arguments.graph_only)
     else:
-        run, parameters = session.playing(arguments.run)
+        is_added = arguments.backend in _added_backends()
+        run, parameters = session.playing(arguments.run, f"--backend {arguments.backend}" * is_added)
+        run.recipe.overridden({"suite": arguments.suite})  # refuses one that the task lacks
     bench = Cell.read(arguments.bench) if arguments.bench else run.cell
     parameters["bench"] = str(arguments.bench.resolve()) if arguments.bench else ""
     if _simulator(arguments) == "gazebo":
         side = QUICK_SIDE if arguments.backend == "gazebo" else SHORTER_SIDE
-        parameters["world"] = str(write_world(folder, bench, arguments.scenery or "plain", arguments.meshes, side))
+        props = run.recipe.task_kind(bench).furniture.props
+        parameters["world"] = str(
+            write_world(folder, bench, arguments.scenery or "plain", arguments.meshes, side, props=props)
+        )
     scoring = {name: getattr(arguments, name) for name in ("episodes", "suite", "seed", "argmax")}
     return {
         **scoring,

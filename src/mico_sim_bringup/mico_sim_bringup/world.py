@@ -12,12 +12,14 @@ from PIL import Image
 from mico_description.arm import PREFIX, rotation
 from mico_description.urdf import robot_description
 from mico_description.vectors import Array
+from mico_env import shapes
 from mico_env.camera import frame_pinhole
 from mico_env.cell import Cell
+from mico_env.robox.props import Prop
 from mico_sim_bringup.frames import SHORTER_SIDE, frame_size
 from mico_sim_bringup.meshes import hull_triangles, write_decimated, write_stl
 
-NAME, ARM, CUBE = "mico", "arm", "cube"
+NAME, ARM, CUBE, PROP = "mico", "arm", "cube", "prop"
 IMAGE_TOPIC, TRIGGER_TOPIC, CUBE_TOPIC = "/camera/image", "/camera/trigger", f"/model/{CUBE}/pose"
 PHYSICS_STEP, FRAME_PERIOD = 0.004, 0.04  # s
 
@@ -99,23 +101,28 @@ def _words(numbers: list[float] | Array | tuple[float, ...]) -> str:
     return " ".join(str(float(number)) for number in numbers)
 
 
+def _geometry(shape: str, size: tuple[float, float, float]) -> str:
+    radius = f"<radius>{size[0] / 2}</radius>"
+    return {
+        "box": _box(_words(size)),
+        "cylinder": f"<geometry><cylinder>{radius}<length>{size[2]}</length></cylinder></geometry>",
+        "sphere": f"<geometry><sphere>{radius}</sphere></geometry>",
+    }[shape]
+
+
+def _visual(geometry: str, shade: float) -> str:
+    return f'<visual name="cube">{geometry}{_material(_words([shade**2.2] * 3))}</visual>'
+
+
 def _solid(shape: str, size: tuple[float, float, float], mass: float, shade: float, geometry: str = "") -> str:
     """A link with the inertia of its bounding box."""
-    x, y, z = size
-    geometry = (
-        geometry
-        or {
-            "box": _box(_words(size)),
-            "cylinder": f"<geometry><cylinder><radius>{x / 2}</radius><length>{z}</length></cylinder></geometry>",
-            "sphere": f"<geometry><sphere><radius>{x / 2}</radius></sphere></geometry>",
-        }[shape]
-    )
+    (x, y, z), geometry = size, geometry or _geometry(shape, size)
     moments = {"xx": y**2 + z**2, "yy": x**2 + z**2, "zz": x**2 + y**2}
     inertia = "".join(f"<i{axis}>{mass * squares / 12}</i{axis}>" for axis, squares in moments.items())
     return f"""<link name="cube">
         <inertial><mass>{mass}</mass><inertia>{inertia}</inertia></inertial>
         <collision name="cube">{geometry}</collision>
-        <visual name="cube">{geometry}{_material(_words([shade**2.2] * 3))}</visual>
+        {_visual(geometry, shade)}
       </link>"""
 
 
@@ -126,6 +133,15 @@ def _distractors(cell: Cell) -> str:
         pose = _words([x, y, cell.table.height + size[2] / 2, 0, 0, index])
         models.append(f'<model name="distractor{index}"><pose>{pose}</pose>{_solid(shape, size, 0.1, shade)}</model>')
     return "".join(models)
+
+
+def _drawn(props: tuple[Prop, ...]) -> str:
+    """Under the table, until they are placed."""
+    return "".join(
+        f"""<model name="{PROP}{index}"><static>true</static><pose>0 0 -1 0 0 0</pose><link name="link">
+          {_visual(_geometry(shapes.NAMES[prop.shape], prop.size), prop.shade)}</link></model>"""
+        for index, prop in enumerate(props)
+    )
 
 
 def _cube(folder: Path, cell: Cell) -> str:
@@ -162,6 +178,7 @@ def write_world(
     meshes: Path | None,
     side: int = SHORTER_SIDE,
     control: dict[str, str] | None = None,
+    props: tuple[Prop, ...] = (),
 ) -> Path:
     """Write the world and what it refers to into `folder`.
 
@@ -199,7 +216,7 @@ def write_world(
       <collision name="table"><pose>0 0 -0.5 0 0 0</pose>{_box("20 20 1")}</collision>
       <visual name="table"><pose>0 0 -0.02 0 0 0</pose>{_box("1.6 1.3 0.04")}{surface}</visual>
     </link></model>
-    {_cube(folder, cell)}{_distractors(cell) if scenery.cluttered else ""}
+    {_cube(folder, cell)}{_drawn(props)}{_distractors(cell) if scenery.cluttered else ""}
     {_camera(cell, scenery, side, triggered=not control)}
     <include><name>{ARM}</name><uri>{escape(str(_write_arm(folder, meshes, control or {})))}</uri></include>
   </world></sdf>

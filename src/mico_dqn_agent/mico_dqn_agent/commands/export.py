@@ -33,6 +33,8 @@ def execute(arguments: argparse.Namespace) -> int:
     from mico_dqn_agent.files import write_atomically
     from mico_dqn_agent.run import Run
 
-    write_atomically(arguments.out, to_onnx(Run.open(arguments.run), *arguments.size))
+    run = Run.open(arguments.run)
+    run.recipe.check_is_lift_dqn("export")
+    write_atomically(arguments.out, to_onnx(run, *arguments.size))
     print("Wrote {}, for {}x{} RGB frames".format(arguments.out, *arguments.size))
     return 0

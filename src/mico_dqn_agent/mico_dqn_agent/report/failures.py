@@ -3,20 +3,23 @@
 import numpy as np
 
 from mico_dqn_agent.evaluation import Played
+from mico_env import lift
 
 RAISED, SHIFTED = 0.02, 0.03  # m
 OUTCOMES = {
-    "lifted": "",
+    "succeeded": "",
     "dropped": "the cube left the table in the closed hand, and fell",
     "knocked": "the hand pushed the cube over 3 cm",
     "missed": "the fingers closed, but never raised the cube",
-    "timed out": "none of these within the limit of steps",
+    "timed out": "no other cause is known, and the steps ran out",
 }
 
 
-def outcome_of(episode: Played) -> str:
+def outcome_of(episode: Played, task: str) -> str:
     if episode.success:
-        return "lifted"
+        return "succeeded"
+    if task != lift.NAME:
+        return "timed out"
     travel = episode.cube - episode.cube[0]
     is_raised = (travel[:, 2] > RAISED) & episode.closed
     if is_raised.any():

@@ -15,6 +15,7 @@ import torch
 from mico_description.vectors import Array
 from mico_dqn_agent import trials
 from mico_dqn_agent.evaluation import Played, evaluate, play
+from mico_dqn_agent.networks import QNetwork
 from mico_dqn_agent.policy import Policy
 from mico_dqn_agent.recipe import Recipe
 from mico_dqn_agent.report import pictures
@@ -22,6 +23,7 @@ from mico_dqn_agent.report.failures import OUTCOMES, outcome_of
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.score import score
 from mico_dqn_agent.weights import load_weights
+from mico_env import lift
 from mico_env.settings import InputError
 from mico_env.suites import SCALES
 
@@ -58,7 +60,8 @@ def _trials_section(name: str) -> dict[str, Any]:
 
 @torch.inference_mode()
 def _network_pictures(run: Run, frames: list[tuple[str, Array]]) -> dict[str, Any]:
-    network = load_weights(run)
+    if not isinstance(network := load_weights(run), QNetwork):
+        return {}
     seer: Any = network.eye or network.head
     kernels = next((layer.weight for layer in seer.modules() if isinstance(layer, torch.nn.Conv2d)), None)
     if kernels is None:
@@ -85,17 +88,19 @@ def _run_section(
 ) -> dict[str, Any]:
     policy, places, outcomes, steps = Policy(run), [], [], []
     examples: dict[str, Played] = {}  # of each outcome, the episode with the lowest number
-    for episode in play(run, policy, "varied", episodes, seed):
+    for episode in play(run, policy, "varied", episodes, seed, filmed=True):
         steps.append(len(episode.rewards))
         places.append(episode.cube[0])
-        outcomes.append(outcome := outcome_of(episode))
+        outcomes.append(outcome := outcome_of(episode, run.recipe.task))
         examples[outcome] = min(episode, examples.get(outcome, episode), key=lambda played: played.number)
     shown = [(outcome, examples[outcome]) for outcome in OUTCOMES if outcome in examples]
     default, images = Recipe().model_dump(), shown[0][1].images
     return {
         "changes": {key: value for key, value in run.recipe.model_dump().items() if value != default[key]},
-        "varied": score([outcome == "lifted" for outcome in outcomes], steps, 0),
-        "scores": _suite_scores(run, policy, suites, math.ceil(episodes / SUITE_SHARE), seed),
+        "varied": score([outcome == "succeeded" for outcome in outcomes], steps, 0),
+        "scores": _suite_scores(
+            run, policy, suites if run.recipe.task == lift.NAME else (), math.ceil(episodes / SUITE_SHARE), seed
+        ),
         "map": pictures.table_map(run.cell, np.array(places), outcomes),
         "animations": [(outcome, pictures.animation(episode.images, episode.values)) for outcome, episode in shown],
         **_network_pictures(run, [("Robox", images[len(images) // 2]), *other_frames]),
@@ -117,14 +122,14 @@ def render(names: Sequence[str], suites: Sequence[str], episodes: int, seed: int
     for section, (_, run) in zip(sections, runs, strict=True):
         section |= _run_section(run, suites, episodes, seed, frames)
     metrics: list[Any] = [(section["colour"], section["metrics"]) for section in sections if section["metrics"]]
-    scores: list[Any] = [(section["colour"], section["scores"]) for section in sections]
+    scores: list[Any] = [(section["colour"], section["scores"]) for section in sections if section["scores"]]
     scaled = [name for name in suites if name in SCALES]
     template: jinja2.Template = jinja2.Template(TEMPLATE.read_text(encoding="utf-8"), autoescape=True)
     return template.render(
         runs=sections,
         trials=trial_sections,
         curves=pictures.curves(metrics) if metrics else None,
-        suites=[name for name in suites if name not in SCALES],
+        suites=[name for name in suites if scores and name not in SCALES],
         suite_curves=pictures.suite_curves(scores, scaled) if scores and scaled else None,
         outcomes=OUTCOMES,
         seed=seed,

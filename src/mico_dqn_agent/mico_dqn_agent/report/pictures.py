@@ -88,7 +88,7 @@ def tiles(maps: Array, columns: int) -> str:
 
 def animation(images: Array, values: Array) -> str:
     """The observations, beside the value of each chosen action so far."""
-    values = np.nan_to_num(values)
+    has_values, values = np.isfinite(values).any(), np.nan_to_num(values)
     low, high = values.min(), max(values.max(), values.min() + 1e-6)
     across = VIEW + 10 + (TRACE_WIDTH - 20) * np.linspace(0, 1, len(values))
     points = list(zip(across.tolist(), np.interp(values, (low, high), (VIEW - 22, 22)).tolist(), strict=True))
@@ -99,10 +99,11 @@ def animation(images: Array, values: Array) -> str:
             Image.fromarray(images[step] // GREY_STEP * GREY_STEP).resize((VIEW, VIEW), Image.Resampling.NEAREST)
         )
         draw = ImageDraw.Draw(frame)
-        draw.line(points, 205)
-        draw.line(points[: step + 1], 0, 2)
-        draw.text((VIEW + 10, 4), f"step {step}: Q = {values[step]:.3f}", 0)
-        draw.text((VIEW + 10, VIEW - 15), f"Q from {low:.3f} to {high:.3f}", 110)
+        draw.text((VIEW + 10, 4), f"step {step}" + f": Q = {values[step]:.3f}" * bool(has_values), 0)
+        if has_values:
+            draw.line(points, 205)
+            draw.line(points[: step + 1], 0, 2)
+            draw.text((VIEW + 10, VIEW - 15), f"Q from {low:.3f} to {high:.3f}", 110)
         frames.append(frame)
     durations = [FRAME_MS] * (len(frames) - 1) + [1200]
     frames[0].save(content := io.BytesIO(), "GIF", save_all=True, append_images=frames[1:], duration=durations, loop=0)

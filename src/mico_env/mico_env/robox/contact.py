@@ -1,6 +1,7 @@
-"""The MuJoCo model of the hand and the cube, and a handle through which compiled code steps it."""
+"""The MuJoCo model of the hand, the cube and any props, and a handle through which compiled code steps it."""
 
 import ctypes
+from itertools import combinations
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +12,15 @@ import numpy as np
 
 from mico_description import arm
 from mico_description.compiled import compiled
-from mico_description.vectors import Array, norm, vector
+from mico_description.vectors import Array, Vector, norm, vector
 from mico_env import shapes
 from mico_env.cell import Cell
+from mico_env.robox.props import Furniture, Prop
 
 TIMESTEP = 0.01  # s; at 0.02 the grasp fails
 # Without friction against spinning and rolling (m), what is round would never stop. This is a guess for a foam ball.
 ROLLING = 'condim="6" friction="1 1 0.001 0.001 0.001"'
+HINGE = 'axis="0 0 -1" range="0 110" damping="0.05" frictionloss="0.1"'  # degrees, N m s and N m
 
 _LIBRARY = str(next(Path(mujoco.__file__).parent.glob("libmujoco.*")))
 # Called by symbol, so that compiled code runs without the GIL and can be cached.
@@ -32,7 +35,7 @@ class Contact(NamedTuple):
 
     model: int
     data: int
-    qpos: Array  # six joints, two fingers, the cube's position and quaternion
+    qpos: Array  # six joints, two fingers, the cube's position and quaternion, then the props' joints
     qvel: Array
     warm_start: Array
     torques: Array  # on the fingers
@@ -40,6 +43,10 @@ class Contact(NamedTuple):
     shape: int  # of the object
     size: Array  # the object's, as MuJoCo counts it, as is the next
     radius: Array
+    is_object_solid: bool
+    prop_bodies: Array  # of the props that can be touched: their rows in the next two
+    positions: Array
+    turns: Array
 
 
 @compiled
@@ -78,16 +85,49 @@ def hull_asset(cell: Cell) -> str:
     return f'<asset><mesh name="hull" vertex="{" ".join(map(str, vertices.flat))}"/></asset>' if len(vertices) else ""
 
 
-def mjcf(cell: Cell, shape: int) -> str:
-    x, y, z = np.divide(cell.object.size, 2)
+def _form(shape: int, size: Vector, mass: float) -> str:
+    x, y, z = np.divide(size, 2)
     forms = f'"box" size="{x} {y} {z}"', f'"cylinder" size="{x} {z}"', f'"sphere" size="{x}"', '"mesh" mesh="hull"'
-    rolling = ROLLING if shape in (shapes.CYLINDER, shapes.SPHERE) else ""
-    # Listing what can touch the cube spares MuJoCo its search for pairs.
-    touching = ["table", *(f"shape{shape}" for shape in range(arm.FIRST_HAND_SHAPE, arm.SHAPE_COUNT))]
+    return f'type={forms[shape]} mass="{mass}"'
+
+
+def _props(props: tuple[Prop, ...]) -> str:
+    def bodies(mount: str, joint: str = "") -> str:
+        return "".join(
+            f"""<body name="prop{index}" pos="{" ".join(map(str, prop.offset))}">{joint}
+              <geom name="prop{index}" {_form(prop.shape, prop.size, prop.mass)}/></body>"""
+            for index, prop in enumerate(props)
+            if prop.mount == mount
+        )
+
+    # The worlds share one model, so where a fixture stands is a state: that of joints too heavy to move.
+    slides = "".join(f'<joint type="slide" axis="{axis}" armature="1e8"/>' for axis in ("1 0 0", "0 1 0", "0 0 1"))
+    hinged = bodies("hinged") and f"<body><joint {HINGE}/>{bodies('hinged')}</body>"
+    fixture = bodies("framed") + hinged
+    return (fixture and f"<body>{slides}{fixture}</body>") + bodies("loose", "<freejoint/>")
+
+
+def _pairs(shape: int, furniture: Furniture) -> str:
+    """Listing what can touch what spares MuJoCo its search."""
+    props = {f"prop{index}": prop for index, prop in enumerate(furniture.props)}
+    loose = {"cube": shape} if furniture.is_object_solid else {}
+    loose |= {name: prop.shape for name, prop in props.items() if prop.mount == "loose"}
+    hand = [f"shape{shape}" for shape in range(arm.FIRST_HAND_SHAPE, arm.SHAPE_COUNT)]
+    mounted = [name for name, prop in props.items() if prop.mount in ("framed", "hinged")]
+    pairs = [(other, name) for name in loose for other in ("table", *hand, *mounted)]
+    pairs += [*combinations(loose, 2), *((part, name) for name in mounted for part in hand)]
+    return "".join(
+        f'<pair geom1="{a}" geom2="{b}" {ROLLING * (loose.get(b) in (shapes.CYLINDER, shapes.SPHERE))}/>'
+        for a, b in pairs
+    )
+
+
+def mjcf(cell: Cell, shape: int, furniture: Furniture) -> str:
+    limits = "enable" if furniture.has_fixture else "disable"
     return f"""<mujoco>
       <!-- The tolerance is relative to the heavy arm: a looser one leaves the cube unsolved, and it flies off. -->
       <option timestep="{TIMESTEP}" cone="elliptic" impratio="10" tolerance="1e-10">
-        <flag island="disable" energy="disable" sensor="disable" actuation="disable" limit="disable"/>
+        <flag island="disable" energy="disable" sensor="disable" actuation="disable" limit="{limits}"/>
       </option>
       <default>
         <geom contype="0" conaffinity="0"/><pair friction="1 1" solref="0.02 1" solimp="0.99 0.999 0.001"/>
@@ -96,20 +136,24 @@ def mjcf(cell: Cell, shape: int) -> str:
       <worldbody>
         <geom name="table" type="plane" size="1 1 1" pos="0 0 {cell.table.height}"/>
         {_body(0)}
-        <body><freejoint/>
-          <geom name="cube" type={forms[shape]} mass="{cell.object.mass}"/>
+        <body gravcomp="{int(not furniture.is_object_solid)}"><freejoint/>
+          <geom name="cube" {_form(shape, cell.object.size, cell.object.mass)}/>
         </body>
+        {_props(furniture.props)}
       </worldbody>
-      <contact>{"".join(f'<pair geom1="{name}" geom2="cube" {rolling}/>' for name in touching)}</contact>
+      <contact>{_pairs(shape, furniture)}</contact>
     </mujoco>"""
 
 
 class ContactModel:
     """Owns the memory that `handle` points into."""
 
-    def __init__(self, cell: Cell, shape: int) -> None:
-        self._model = mujoco.MjModel.from_xml_string(mjcf(cell, shape))
+    def __init__(self, cell: Cell, shape: int, furniture: Furniture) -> None:
+        self._model = mujoco.MjModel.from_xml_string(mjcf(cell, shape, furniture))
         self._data = data = mujoco.MjData(self._model)
         views = (data.qpos, data.qvel, data.qacc_warmstart, data.qfrc_applied[6:8], data.qfrc_constraint[:6])
         cube = self._model.geom("cube")
-        self.handle = Contact(self._model._address, data._address, *views, shape, cube.size, cube.rbound)
+        solid = [index for index, prop in enumerate(furniture.props) if prop.mount != "drawn"]
+        props = np.array([self._model.body(f"prop{index}").id for index in solid], np.int64), data.xpos, data.xquat
+        of_object = shape, cube.size, cube.rbound, furniture.is_object_solid
+        self.handle = Contact(self._model._address, data._address, *views, *of_object, *props)

@@ -1,4 +1,4 @@
-"""Moves Robox's worlds through time. MuJoCo runs only while the hand is at the cube or the cube is moving."""
+"""Moves Robox's worlds through time. MuJoCo runs only while the hand is at an object or one is moving."""
 
 import math
 from typing import Any
@@ -12,11 +12,12 @@ from mico_description.vectors import Array, column, dot, norm, subtract, vector
 from mico_env.actions import FINGER_CLOSED, FINGER_OPEN
 from mico_env.limits import ALLOWED, Limits, check_step, closed_after
 from mico_env.robox.contact import TIMESTEP, Contact, mj_step, resize
+from mico_env.robox.props import MAX_PROPS
 
 SUBSTEPS = 5
 TICK = SUBSTEPS * TIMESTEP  # s that a joint step takes
 MAX_GRIP_TICKS = 30
-MAX_DISTRACTORS = 5
+NEAR = 0.008  # m that a finger travels in a tick
 FINGER_STIFFNESS = 30.0  # N m per rad short of the target
 
 WORLD = np.dtype(
@@ -31,27 +32,66 @@ WORLD = np.dtype(
         ("object_moving", "?"),
         ("object_shape", "i8"),
         ("object_half", "f8", 3),
-        ("distractors", "i8"),  # how many rows of the next four count. They are seen, but nothing touches them
-        ("distractor_poses", "f8", (MAX_DISTRACTORS, 7)),
-        ("distractor_halves", "f8", (MAX_DISTRACTORS, 3)),
-        ("distractor_shapes", "i8", MAX_DISTRACTORS),
-        ("distractor_shades", "f8", MAX_DISTRACTORS),
+        ("props", "i8"),  # how many rows of the next four count. Only the contact's own can be touched
+        ("prop_poses", "f8", (MAX_PROPS, 7)),
+        ("prop_halves", "f8", (MAX_PROPS, 3)),
+        ("prop_shapes", "i8", MAX_PROPS),
+        ("prop_shades", "f8", MAX_PROPS),
+        ("prop_joints", "f8", 7 * MAX_PROPS),  # MuJoCo's coordinates after the object's, as are the next
+        ("prop_velocity", "f8", 6 * MAX_PROPS),
+        ("prop_warm_start", "f8", 6 * MAX_PROPS),
     ],
     align=True,
 )
 
 
 @compiled
-def _hand_near_object(world: Any, joints: Array, reach: float) -> bool:
-    shapes = shape_poses(body_poses(joints, world.fingers[0], world.fingers[1]))
+def _hand_near(shapes: Array, center: Array, half: Array) -> bool:
+    reach = norm(vector(half)) + NEAR
     for shape in range(FIRST_HAND_SHAPE, SHAPE_COUNT):
-        offset = subtract(vector(world.object_pose), column(shapes[shape], 3))
+        offset = subtract(vector(center), column(shapes[shape], 3))
         squared = 0.0
         for axis in range(3):
             squared += max(abs(dot(offset, column(shapes[shape], axis))) - SHAPE_HALF_SIZE[shape, axis], 0.0) ** 2
         if squared < reach**2:
             return True
     return False
+
+
+@compiled
+def _hand_near_anything(contact: Contact, world: Any, joints: Array) -> bool:
+    shapes = shape_poses(body_poses(joints, world.fingers[0], world.fingers[1]))
+    for prop in range(len(contact.prop_bodies)):
+        if _hand_near(shapes, world.prop_poses[prop], world.prop_halves[prop]):
+            return True
+    return contact.is_object_solid and _hand_near(shapes, world.object_pose, world.object_half)
+
+
+@compiled
+def _load_props(contact: Contact, world: Any) -> None:
+    for index in range(len(contact.qpos) - 15):
+        contact.qpos[15 + index] = world.prop_joints[index]
+    for index in range(len(contact.qvel) - 14):
+        contact.qvel[14 + index] = world.prop_velocity[index]
+        contact.warm_start[14 + index] = world.prop_warm_start[index]
+
+
+@compiled
+def _store_props(contact: Contact, world: Any) -> float:
+    """Returns roughly how fast they move, in m/s."""
+    for index in range(len(contact.qpos) - 15):
+        world.prop_joints[index] = contact.qpos[15 + index]
+    speed = 0.0
+    for index in range(len(contact.qvel) - 14):
+        world.prop_velocity[index] = contact.qvel[14 + index]
+        world.prop_warm_start[index] = contact.warm_start[14 + index]
+        speed += 0.1 * abs(contact.qvel[14 + index])
+    for prop, body in enumerate(contact.prop_bodies):
+        for index in range(7):
+            world.prop_poses[prop, index] = (
+                contact.positions[body, index] if index < 3 else contact.turns[body, index - 3]
+            )
+    return speed
 
 
 @compiled
@@ -65,6 +105,7 @@ def _tick_with_contact(contact: Contact, world: Any, joints: Array, finger_targe
     contact.qpos[6], contact.qpos[7] = world.fingers[0], world.fingers[1]
     for index in range(7):
         contact.qpos[8 + index] = world.object_pose[index]
+    _load_props(contact, world)
     for _ in range(SUBSTEPS):
         for finger in range(2):
             torque = FINGER_STIFFNESS * (finger_target - contact.qpos[6 + finger])
@@ -79,7 +120,7 @@ def _tick_with_contact(contact: Contact, world: Any, joints: Array, finger_targe
     world.fingers[0], world.fingers[1] = contact.qpos[6], contact.qpos[7]
     for index in range(7):
         world.object_pose[index] = contact.qpos[8 + index]
-    speed = 0.0
+    speed = _store_props(contact, world)
     for axis in range(3):
         speed += abs(world.velocity[8 + axis]) + 0.03 * abs(world.velocity[11 + axis])
     world.object_moving = speed > 1e-3
@@ -89,8 +130,7 @@ def _tick_with_contact(contact: Contact, world: Any, joints: Array, finger_targe
 @compiled
 def tick(contact: Contact, world: Any, joints: Array, finger_target: float) -> None:
     """One tick, over which the arm moves to `joints`, unless it stalls, and the fingers towards their target."""
-    reach = norm(vector(world.object_half)) + 0.008  # the cube's corner, and what a finger travels in a tick
-    if world.object_moving or _hand_near_object(world, joints, reach):
+    if world.object_moving or _hand_near_anything(contact, world, joints):
         if not _tick_with_contact(contact, world, joints, finger_target):
             _tick_with_contact(contact, world, world.joints, finger_target)
             world.ticks += 1

@@ -16,6 +16,7 @@ from mico_env.observation import SIZE
 from mico_env.robox.appearance import HAZE_BLUR, HAZE_NOISE, HAZE_SHADOW
 from mico_env.robox.backdrop import make_texture, paint_backdrop, paint_photo, read_photo, shows_photo
 from mico_env.robox.hulls import Solid, lit_share, paint_hull
+from mico_env.robox.props import FLAT
 from mico_env.robox.raster import Pair, f32, paint
 from mico_env.shapes import BOX, outlines
 
@@ -41,6 +42,17 @@ def seen_through(pinhole: Pinhole, look: Any) -> Pinhole:
     pose = np.empty((3, 4))
     compose(pinhole.pose, error, pose)
     return Pinhole(pose, pinhole.focal * look.camera_zoom, pinhole.center_x, pinhole.center_y)
+
+
+@compiled
+def pixels_of(nominal: Pinhole, looks: Array, points: Array) -> Array:
+    """(n, k, 2): where each world's k points show in its image."""
+    pixels = np.empty((len(points), points.shape[1], 2), np.float32)
+    for index in range(len(points)):
+        pinhole = seen_through(nominal, looks[index])
+        for at in range(points.shape[1]):
+            pixels[index, at, 0], pixels[index, at, 1], _ = project(pinhole, vector(points[index, at]))
+    return pixels
 
 
 @compiled
@@ -110,11 +122,11 @@ def _paint_box(
 
 @compiled
 def _object(scene: Scene, world: Any, index: int) -> tuple[Solid, int, float]:
-    """The solid, shape and shade of the object to lift (0), or of a distractor."""
+    """The solid, shape and shade of the object to lift (0), or of a prop."""
     if index == 0:
         return _solid(world.object_pose, world.object_half), world.object_shape, scene.object_shade
-    solid = _solid(world.distractor_poses[index - 1], world.distractor_halves[index - 1])
-    return solid, world.distractor_shapes[index - 1], world.distractor_shades[index - 1]
+    solid = _solid(world.prop_poses[index - 1], world.prop_halves[index - 1])
+    return solid, world.prop_shapes[index - 1], world.prop_shades[index - 1]
 
 
 @compiled
@@ -145,7 +157,7 @@ def _paint_world(
     canvas: Array, backdrop: Array, pinhole: Pinhole, scene: Scene, world: Any, look: Any, blur: float
 ) -> None:
     shapes = shape_poses(body_poses(world.joints, world.fingers[0], world.fingers[1]))
-    count, darkening = SHAPE_COUNT + 1 + world.distractors, max(look.shadow, HAZE_SHADOW * look.haze)
+    count, darkening = SHAPE_COUNT + 1 + world.props, max(look.shadow, HAZE_SHADOW * look.haze)
     flat = math.cos(look.light_elevation)
     light = (flat * math.cos(look.light_azimuth), flat * math.sin(look.light_azimuth), math.sin(look.light_elevation))
 
@@ -168,7 +180,8 @@ def _paint_world(
     depths = np.empty(count)
     for shape in range(count):
         middle = column(shapes[shape], 3) if shape < SHAPE_COUNT else _object(scene, world, shape - SHAPE_COUNT)[0][0]
-        depths[shape] = project(pinhole, middle)[2]
+        is_mark = shape > SHAPE_COUNT and 2 * world.prop_halves[shape - SHAPE_COUNT - 1, 2] <= FLAT
+        depths[shape] = 1e3 if is_mark else project(pinhole, middle)[2]  # a mark lies under all else
     for shape in _far_to_near(depths):
         if shape >= SHAPE_COUNT:
             solid, form, shade = _object(scene, world, shape - SHAPE_COUNT)

@@ -1,4 +1,4 @@
-"""A batch of worlds, each with an arm, a cube and a look. It knows nothing of tasks."""
+"""A batch of worlds, each with an arm, a cube, any props and a look. It knows nothing of tasks."""
 
 import numpy as np
 
@@ -10,22 +10,27 @@ from mico_env.limits import Limits
 from mico_env.robox import motion
 from mico_env.robox.appearance import LOOK, draw_looks
 from mico_env.robox.contact import Contact, ContactModel
+from mico_env.robox.props import Furniture
 from mico_env.robox.shards import Shards
 
 
 class Robox:
     """`worlds` and `looks` are its whole state."""
 
-    def __init__(self, cell: Cell, count: int, threads: int = 1) -> None:
+    def __init__(self, cell: Cell, count: int, threads: int = 1, furniture: Furniture | None = None) -> None:
         self.limits = Limits.of(cell)
         self.worlds = np.zeros(count, motion.WORLD)
         self.looks = np.zeros(count, LOOK)
         self.shards = Shards(count, threads)
-        self._cell = cell
+        self._cell, self._furniture = cell, furniture or Furniture()
         self._models: list[dict[int, ContactModel]] = [{} for _ in self.shards.slices]  # by the object's shape
         self._blank = np.zeros(1, motion.WORLD)
         self._blank["fingers"], self._blank["object_half"] = FINGER_OPEN, np.divide(cell.object.size, 2)
         self._blank["object_shape"] = shapes.NAMES.index(cell.object.shape)
+        blank = self._blank[0]
+        for index, prop in enumerate(self._furniture.props):
+            blank["prop_halves"][index], blank["prop_shapes"][index] = np.divide(prop.size, 2), prop.shape
+            blank["prop_shades"][index], blank["props"] = prop.shade, index + 1
 
     @property
     def rest_heights(self) -> Array:
@@ -34,7 +39,7 @@ class Robox:
 
     def _contact(self, shard: int, shape: int) -> Contact:
         if shape not in self._models[shard]:
-            self._models[shard][shape] = ContactModel(self._cell, shape)
+            self._models[shard][shape] = ContactModel(self._cell, shape, self._furniture)
         return self._models[shard][shape].handle
 
     def reset(self, index: int, joints: Array, object_pose: Array, rng: np.random.Generator) -> None:
@@ -46,6 +51,15 @@ class Robox:
         world = self.worlds[index]
         world["object_pose"], world["object_moving"] = pose, True
         world["velocity"][8:] = 0
+
+    def place_props(self, index: int, poses: Array) -> None:
+        """At rest, with a pose for each. Those of a fixture are all its own, and it stands unturned and shut."""
+        world, props = self.worlds[index], self._furniture.props
+        joints = [[*poses[0, :3], 0.0]] if self._furniture.has_fixture else []
+        for at, (prop, pose) in enumerate(zip(props, poses, strict=True)):
+            world["prop_poses"][at] = pose + (*prop.offset, 0, 0, 0, 0)
+            joints += [world["prop_poses"][at]] * (prop.mount == "loose")
+        world["prop_joints"][: sum(map(len, joints))], world["prop_velocity"] = np.concatenate([[], *joints]), 0
 
     def step(self, increments: Array, grips: Array) -> None:
         """One joint step in every world, within the motion limits. It lasts until the fingers stop."""

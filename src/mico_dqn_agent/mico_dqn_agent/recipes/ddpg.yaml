@@ -1,0 +1,6 @@
+extends: naf
+learner: sb3
+algorithm: ddpg
+head_rate: 1e-3
+epsilon_start: 0.3
+warmup_steps: 2000

@@ -1,0 +1,2 @@
+extends: naf
+task: door

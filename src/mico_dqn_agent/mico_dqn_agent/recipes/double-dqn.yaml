@@ -1,0 +1,2 @@
+extends: dqn
+double: true

@@ -1,0 +1,2 @@
+extends: double-dqn
+dueling: true

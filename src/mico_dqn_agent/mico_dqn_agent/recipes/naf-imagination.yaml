@@ -1,0 +1,2 @@
+extends: naf
+imagination: 4

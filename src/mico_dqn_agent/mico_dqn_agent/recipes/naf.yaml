@@ -1,0 +1,4 @@
+extends: dqn
+learner: naf
+actions: continuous
+epsilon_end: 0.3

@@ -1,0 +1,2 @@
+extends: place
+task: stack
