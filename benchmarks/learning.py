@@ -14,6 +14,7 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from mico_dqn_agent.run import Run
 from mico_dqn_agent.tensor_files import load_tensors
 
 MICO = [sys.executable, "-P", "-m", "mico_dqn_agent"]
@@ -46,7 +47,7 @@ def measure(arguments: argparse.Namespace, parent: Path, recipe: str, seed: str)
     budget = ["--seconds", arguments.seconds] if arguments.seconds else ["--steps", arguments.steps]
     memory = train(folder, [*budget, "--recipe", recipe, "--seed", seed, "--device", arguments.device])
     result, steps = score(folder), load_tensors(folder / "policy.safetensors")[1]["steps"]
-    argmax = score(folder, "--argmax")["successes"] if result["task"] == "lift" else ""
+    argmax = score(folder, "--argmax")["successes"] if Run.open(folder).recipe.learner == "dqn" else ""
     scores = result["successes"], argmax, result["median_steps"], *map(result.get, ("value_correlation", "value_bias"))
     return [recipe, arguments.device, arguments.seconds, seed, steps, memory, *scores, steps_to_90(folder)]
 

@@ -6,22 +6,37 @@
 import os
 import statistics
 import subprocess
-import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
 
+import gymnasium
 import numpy as np
 import torch
+from learning import MICO
 
 from mico_dqn_agent import Policy
 from mico_dqn_agent.recipe import Recipe
 from mico_dqn_agent.replay import Replay, bytes_per_step
 from mico_env.lift_env import LiftVectorEnv
 from mico_env.observation import observe
+from mico_env.tasks import CLASSES
 
 SEED = 123
+COMMANDS = (
+    "--help",
+    "doctor",
+    "train --out {new} --steps 1",
+    "train --out {new} --steps 1 --recipe ddpg",
+    "eval --episodes 1",
+    "eval --episodes 200",
+    "report default --out {new} --episodes 4 --suites",
+    "report default --out {new}",
+    "export --out {new}",
+    "export --out {new} --size 1920x1080",
+)
 CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -70,6 +85,24 @@ def robox_rate(actions: list[np.ndarray], cores: int) -> float:
         return 1000 * env.num_envs * len(actions) / median_ms(repeat, 3)
 
 
+def task_rate(name: str, worlds: int) -> float:
+    """Steps a second on random actions, with the task's default observation."""
+    env = gymnasium.make_vec(f"Mico/{name}-v0", worlds)
+    env.reset(seed=SEED)
+    env.action_space.seed(SEED)
+    actions = [env.action_space.sample() for _ in range(150)]
+    return 1000 * worlds * len(actions) / median_ms(lambda: [env.step(chosen) for chosen in actions], 1)
+
+
+def command_seconds(words: str) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        started = time.perf_counter()
+        subprocess.run(
+            [*MICO, *words.format(new=f"{folder}/new").split()], check=words != "doctor", capture_output=True
+        )
+        return time.perf_counter() - started
+
+
 def replay_ms(size: int) -> float:
     """Sampling one round's images and transitions from a full replay."""
     replay, rng = Replay(size, 64, torch.device("cpu"), Recipe()), np.random.default_rng(0)
@@ -97,9 +130,11 @@ def main() -> None:
             print(f"observe, {width}x{height}, {name}: {spent:.2f} ms")
     for size in (65_536, 655_360):
         print(f"Replay of {size:,} steps at {bytes_per_step(Recipe())} bytes: {replay_ms(size):.2f} ms a round")
-    for words in ("--help", "eval --episodes 1", "eval --episodes 200"):
-        command = [sys.executable, "-P", "-m", "mico_dqn_agent", *words.split()]
-        print(f"mico {words}: {median_ms(lambda c=command: subprocess.check_output(c), 2) / 1000:.2f} s")
+    for name in CLASSES.values():
+        print(f"Mico/{name}-v0, 1 and 64 worlds: {task_rate(name, 1):,.0f} and {task_rate(name, 64):,.0f} steps/s")
+    print(f"Policy.load: {median_ms(Policy.load, 5):.0f} ms")
+    for words in COMMANDS:
+        print(f"mico {words}: {command_seconds(words):.2f} s")
 
 
 if __name__ == "__main__":

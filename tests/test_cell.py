@@ -38,6 +38,9 @@ def test_files_as_people_save_them(tmp_path, content):
         ("- 1", "key: value"),
         pytest.param("a: " + "[" * 5000, "nested", id="nested"),
         pytest.param("#" * 100_000, "limit", id="huge"),
+        pytest.param(
+            "".join(f"{n}: &a{n} [{f'*a{n - 1}, ' * 9 * (n > 0)}]\n" for n in range(12)), "aliases", id="aliases"
+        ),
         ("object: {area: {x: [0.1, -0.1]}}", "[low, high]"),
         ("object: {area: {y: [-0.95, -0.85]}}", "out of reach"),
         ("keep_out: [{x: [-0.2, 0.2], y: [-0.5, -0.2], z: [0, 0.05]}]", "out of reach"),

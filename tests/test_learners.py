@@ -136,6 +136,11 @@ def test_what_does_not_go_together_is_refused_before_a_folder_is_made(mico, tmp_
     assert not (tmp_path / "run").exists()
 
 
+@pytest.mark.parametrize("recipe", ["naf", "ddpg", "grasp-predictor"])
+def test_a_replay_beyond_the_memory_is_refused(mico, tmp_path, recipe):
+    assert_refused(mico("train", "--out", tmp_path, "--recipe", recipe, "--replay-size", 10**12), "GB")
+
+
 @pytest.mark.parametrize(
     ("recipe", "words", "fragment"),
     [

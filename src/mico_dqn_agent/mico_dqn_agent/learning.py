@@ -52,6 +52,10 @@ class Learner:
     def steps(self) -> int:
         raise NotImplementedError
 
+    @property
+    def epsilon(self) -> float:
+        return self.run.recipe.epsilon(self.steps)
+
     def round(self) -> dict[str, float]:
         """Counts `rounds` up. Returns any of `metrics.COLUMNS`; nothing until there is enough to learn from."""
         raise NotImplementedError

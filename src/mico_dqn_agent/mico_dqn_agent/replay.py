@@ -41,6 +41,13 @@ def bytes_per_step(recipe: Recipe) -> int:
     return sum(dtype.itemsize * math.prod(shape) for dtype, shape in fields_of(recipe).values())
 
 
+def check_room(size: int, step_bytes: int, device: torch.device) -> None:
+    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
+    memory = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else memory
+    if (needed := size * step_bytes) > 0.8 * memory:
+        raise InputError(f"replay_size {size} needs {needed / 1e9:.1f} GB; this machine has {memory / 1e9:.1f} GB")
+
+
 class Images(NamedTuple):
     image: Tensor
     labels: Tensor  # see `Eye.loss` for these two
@@ -62,10 +69,7 @@ class Transitions(NamedTuple):
 
 class Replay:
     def __init__(self, size: int, streams: int, device: torch.device, recipe: Recipe) -> None:
-        memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-        memory = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else memory
-        if (needed := size * bytes_per_step(recipe)) > 0.8 * memory:
-            raise InputError(f"replay_size {size} needs {needed / 1e9:.1f} GB; this machine has {memory / 1e9:.1f} GB")
+        check_room(size, bytes_per_step(recipe), device)
         self.length, self.streams, self.device = size // streams, streams, device
         self.written = 0  # rows ever added to each stream
         self.columns = {

@@ -21,7 +21,6 @@ from mico_dqn_agent.learning import Learner
 from mico_dqn_agent.replay import Replay
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.weights import load_weights
-from mico_env.settings import InputError
 
 GRAPH_SHARE = 16  # beside Robox, one sample in this many comes from the graph
 GRAPH_MINIMUM = 64  # steps from the graph before any is sampled
@@ -30,7 +29,6 @@ LATER_STATE = (
     *(f"env.worlds.{name}" for name in ("object_shape", "object_half", "prop")),
     *("env.looks.brightening", "env.looks.haze", "env.upsets."),
 )
-DIVERGED = 1e6  # beyond any loss or value of a sound training, with the thesis's rewards too
 
 
 def _threads_per_task() -> int:
@@ -105,8 +103,6 @@ class Trainer(Learner):
         for _ in range(recipe.round_steps if self.use_robox else 0):
             self._actor.step(self.steps, rng)
         losses = {name: loss for names, wait in updates for name, loss in zip(names, wait().tolist(), strict=True)}
-        if not all(abs(loss) < DIVERGED for loss in losses.values()):
-            raise InputError(f"the loss diverged at step {self.steps}: lower eye_rate or head_rate")
         dqn.update_target()
         self.rounds += 1
         return losses

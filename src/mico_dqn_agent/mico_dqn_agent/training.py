@@ -23,6 +23,7 @@ from mico_env.settings import InputError
 CHECKPOINT_SECONDS = 45
 LOG_ROUNDS, LOG_STEPS = 10, 500  # between two rows of metrics, at least
 DIAGNOSIS_SECONDS = 5
+DIVERGED = 1e6  # beyond any loss or value of a sound training, with the thesis's rewards too
 
 log = logging.getLogger(__name__)
 
@@ -59,6 +60,8 @@ class Training:
 
     def advance(self) -> None:
         trainer, losses = self.trainer, self.trainer.round()
+        if not all(abs(loss) < DIVERGED for loss in losses.values()):
+            raise InputError(f"the loss diverged at step {trainer.steps}: lower eye_rate or head_rate")
         trainer.seconds = self._earlier_seconds + time.monotonic() - self._budget.started
         recipe = trainer.run.recipe
         if losses and trainer.rounds % max(LOG_ROUNDS, LOG_STEPS // (recipe.worlds * recipe.round_steps)) == 0:
@@ -66,7 +69,7 @@ class Training:
             progress = {
                 "steps": trainer.steps,
                 "seconds": trainer.seconds,
-                "epsilon": recipe.epsilon(trainer.steps),
+                "epsilon": trainer.epsilon,
             }
             self._metrics.write({**progress, "success_rate": success_rate, "episode_reward": reward, **losses})
         if isinstance(trainer, Trainer) and time.monotonic() - self._diagnosed_at >= DIAGNOSIS_SECONDS:

@@ -18,6 +18,16 @@ class InputError(ValueError):
 class _Loader(yaml.BaseLoader):
     """Leaves scalars as text for the field's type to parse: YAML's own guesses misread `1e-4` and `010`."""
 
+    built = 0
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        """Builds each alias anew, and counts: a few lines of them can stand for billions of values."""
+        self.built += 1
+        if self.built > MAX_YAML_BYTES:
+            raise yaml.MarkedYAMLError(problem=f"its aliases stand for more than {MAX_YAML_BYTES:,} values")
+        self.constructed_objects.clear()
+        return super().construct_object(node, deep)
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         mapping = super().construct_mapping(node, deep)
         if len(mapping) < len(node.value):

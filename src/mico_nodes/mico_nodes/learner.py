@@ -95,8 +95,9 @@ class Learner(Node):
         self._status = (
             f"{trainer.steps:,} steps, {trainer.graph.replay.written:,} of them from the graph; success {rate:.0%}"
         )
-        epsilon = self._run.recipe.epsilon(trainer.steps)
-        self._progress.publish(Progress(steps=trainer.steps, epsilon=epsilon, success_rate=rate, finished=finished))
+        self._progress.publish(
+            Progress(steps=trainer.steps, epsilon=trainer.epsilon, success_rate=rate, finished=finished)
+        )
 
 
 def main() -> None:

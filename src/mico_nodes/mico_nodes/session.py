@@ -23,10 +23,11 @@ def checked_namespace(name: str) -> str:
 
 def _check_staged(run: Run) -> None:
     """A back end has one solid object and marks on the table. Only a goal that is no object may be told."""
-    furniture, is_told = run.recipe.task_kind(run.cell).furniture, run.recipe.network == "state"
-    if any(prop.mount != "drawn" for prop in furniture.props):
+    task, is_told = run.recipe.task_kind(run.cell), run.recipe.network == "state"
+    is_solid, has_solid_props = task.furniture.is_object_solid, any(it.mount != "drawn" for it in task.furniture.props)
+    if has_solid_props or task.starts_closed or (task.point_count > 1 and not is_solid):
         raise InputError(f"{run.folder}: the graph cannot stage the task {run.recipe.task}; score it with mico eval")
-    if is_told == furniture.is_object_solid:
+    if is_told == is_solid:
         need = "that sees the camera: no cell gives an object's position" if is_told else "of the network state"
         raise InputError(f"{run.folder}: for the task {run.recipe.task}, the graph needs a policy {need}")
 
@@ -46,10 +47,16 @@ def playing(source: str | None, only_lift: str = "") -> tuple[Run, dict[str, Any
 
 
 def learning(
-    folder: Path, resume: bool, recipe: str | None, cell: str | None, seed: int | None, seconds: float, graph_only: bool
+    folder: Path,
+    resume: bool,
+    recipe: str | None,
+    cell: str | None,
+    seed: int | None,
+    seconds: float | None,
+    graph_only: bool,
 ) -> tuple[Run, dict[str, Any]]:
     """The run to train, checked before any process starts, and the nodes' parameters for that."""
-    if not 0 < seconds < float("inf"):
+    if seconds is not None and not 0 < seconds < float("inf"):
         raise InputError(f"seconds must be positive, got {seconds:g}")
     if graph_only and not resume:
         recipe = recipe or "graph-only"
@@ -65,7 +72,7 @@ def learning(
         "recipe": recipe or "",
         "cell": str(cell_file or ""),
         "seed": run.seed,
-        "seconds": float(seconds),
+        **({"seconds": float(seconds)} if seconds else {}),
         "graph_only": graph_only,
         "score_file": str(run.folder / "score.json"),
         **({"training_steps": GRAPH_ONLY_STEPS} if graph_only else {}),

@@ -49,6 +49,12 @@ def port_named(name: str) -> Port:
     return PORTS[name]
 
 
+def graph_settings(is_mock: bool, *watched: str) -> dict[str, Any]:
+    """The parameters that make a graph physical, whatever the user's file says. `watched` nodes must stay alive."""
+    driver = NODE if is_mock else f"/{NODE}"
+    return {"physical": True, "ideal_lens": False, "driver": driver, "watched": ["joint_step_server", *watched]}
+
+
 def check_mock_namespace(namespace: str) -> None:
     """At the root the mock's names would be the real driver's."""
     if namespace in ("/", REAL_NAMESPACE):

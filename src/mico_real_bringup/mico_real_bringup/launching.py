@@ -30,6 +30,7 @@ from mico_real_bringup.driver import (
     PORTS,
     REAL_NAMESPACE,
     check_mock_namespace,
+    graph_settings,
     port_named,
 )
 from mico_sim_bringup.world import write_world
@@ -76,14 +77,7 @@ def physical_graph(context: LaunchContext, cell: Cell, settings: dict[str, Any],
         check_mock_namespace(namespace)
         if argument(context, "start_driver", bool):
             raise InputError("mock:=true and start_driver:=true exclude each other")
-    settings = {
-        **settings,
-        "physical": True,
-        "ideal_lens": False,
-        "port": argument(context, "port"),
-        "driver": NODE if is_mock else f"/{NODE}",
-        "watched": ["joint_step_server", "console", *nodes],
-    }
+    settings = settings | graph_settings(is_mock, "console", *nodes) | {"port": argument(context, "port")}
     packages = {"camera": "mico_nodes", "joint_step_server": "mico_nodes", **nodes}
     graph = [
         PushRosNamespace(namespace),

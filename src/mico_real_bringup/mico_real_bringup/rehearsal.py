@@ -8,7 +8,7 @@ from mico_dqn_agent.files import check_unused
 from mico_dqn_agent.score import wilson_interval
 from mico_dqn_agent.trials import SUMMARY
 from mico_env.lift import HOLD_SECONDS
-from mico_real_bringup.driver import NODE, check_mock_namespace, port_named
+from mico_real_bringup.driver import check_mock_namespace, graph_settings, port_named
 
 MODULES = {
     "mock_driver": "mico_real_bringup.mock.node",
@@ -23,14 +23,8 @@ def parameters(folder: Path, namespace: str, results: Path | None) -> dict[str, 
     port_named("rrl").interfaces()
     check_mock_namespace(namespace)
     check_unused(results := (results or folder / "trials").resolve())
-    return {
-        "physical": True,
-        "ideal_lens": False,
-        "driver": NODE,  # whatever the user's parameter file says
-        "watched": ["joint_step_server", "episode_manager", "policy"],
-        "results": str(results),
-        "report_file": str(folder / "mock.json"),
-    }
+    files = {"results": str(results), "report_file": str(folder / "mock.json")}
+    return graph_settings(True, "episode_manager", "policy") | files
 
 
 def was_lifted(trial: dict[str, Any], lifts: list[list[float]]) -> bool:

@@ -32,7 +32,7 @@ def generate_launch_description() -> LaunchDescription:
             DeclareLaunchArgument("run", default_value=new_run, description="The run folder to write"),
             DeclareLaunchArgument("recipe", default_value="", description="A recipe's name or file"),
             DeclareLaunchArgument("cell", default_value="", description="A cell file"),
-            DeclareLaunchArgument("seconds", default_value="300", description="How long to train"),
+            DeclareLaunchArgument("seconds", default_value="", description="How long to train. Default: five minutes"),
             switch("resume", False, "Continue the run from its checkpoint"),
             switch("gazebo_only", False, "Learn from Gazebo's steps alone, with no Robox beside it"),
             *common_arguments(),

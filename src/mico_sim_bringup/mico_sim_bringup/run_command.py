@@ -13,7 +13,6 @@ from mico_dqn_agent.cli import INTERRUPTED
 from mico_dqn_agent.commands import options
 
 TRAINING_FLAGS = ("out", "seconds", "recipe", "cell", "resume", "graph_only")
-DEFAULT_SECONDS = 300.0
 
 
 def _added_backends() -> dict[str, importlib.metadata.EntryPoint]:
@@ -44,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     training = parser.add_argument_group("training")
     training.add_argument("--train", action="store_true", help="learn in the graph, then score")
     training.add_argument("--out", type=Path, metavar="RUN", help="the run folder to write")
-    training.add_argument("--seconds", type=options.seconds, metavar="S", help=f"default: {DEFAULT_SECONDS:g}")
+    training.add_argument("--seconds", type=options.seconds, metavar="S", help="default: five minutes")
     training.add_argument("--recipe", metavar="NAME|FILE")
     training.add_argument("--cell", metavar="FILE")
     training.add_argument("--resume", action="store_true", help="continue RUN from its checkpoint")
@@ -81,7 +80,7 @@ def _parameters(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
 
     if arguments.train:
         seed = None if arguments.resume else arguments.seed
-        choices = arguments.resume, arguments.recipe, arguments.cell, seed, arguments.seconds or DEFAULT_SECONDS
+        choices = arguments.resume, arguments.recipe, arguments.cell, seed, arguments.seconds
         run, parameters = session.learning(arguments.out, *choices, arguments.graph_only)
     else:
         is_added = arguments.backend in _added_backends()

@@ -19,6 +19,7 @@ CHECKS = (
         "pip install the project again",
     ),
     ("export", "import onnx", "pip install '.[onnx]' in a checkout"),
+    ("learner sb3", "import sb3_contrib", "pip install '.[sb3]' in a checkout"),
     ("calibrate", "import cv2, mico_real_bringup", IN_CHECKOUT),
     ("run --backend robox", "import rclpy, cv_bridge, mico_interfaces.action, mico_sim_bringup", IN_CHECKOUT),
     ("run --backend gazebo", "import rclpy, mico_sim_bringup, gz.sim, gz.transport", IN_CHECKOUT),

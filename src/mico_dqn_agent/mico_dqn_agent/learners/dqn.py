@@ -10,7 +10,6 @@ from mico_dqn_agent.recipe import Recipe
 from mico_dqn_agent.revisits import ReckonedRevisits, Revisits
 from mico_dqn_agent.trainer import Trainer
 from mico_dqn_agent.value_agent import ValueAgent
-from mico_env import lift
 from mico_env.task_env import Observation
 
 Learner = Trainer
@@ -23,11 +22,10 @@ def network(recipe: Recipe) -> QNetwork:
 
 class Agent(ValueAgent):
     def new_memory(self) -> Revisits | None:
-        """The rule against oscillation is sized for the lift's values and steps."""
         recipe = self.run.recipe
-        if self.argmax or recipe.task != lift.NAME or recipe.network == "state":
+        if self.argmax or recipe.network == "state":
             return None
-        return ReckonedRevisits() if recipe.image_only else Revisits()
+        return (ReckonedRevisits if recipe.image_only else Revisits)(recipe.task_kind)
 
     def choose(self, observations: Observation, memories: Sequence[Revisits | None]) -> Choices:
         q_values, positions = self.evaluate(observations)

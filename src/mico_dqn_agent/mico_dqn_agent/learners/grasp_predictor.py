@@ -18,10 +18,12 @@ from mico_dqn_agent import learning
 from mico_dqn_agent.eye import mlp
 from mico_dqn_agent.optimizer import Optimizer
 from mico_dqn_agent.recipe import Recipe
+from mico_dqn_agent.replay import check_room
 from mico_dqn_agent.run import Run
 from mico_env import lift
 from mico_env.camera import observation_pinhole, project_all
 from mico_env.observation import SIZE
+from mico_env.robox.appearance import redraw_looks
 from mico_env.steering import Steering
 from mico_env.task_env import Observation
 from mico_env.tasks.clutter import Clutter
@@ -154,6 +156,7 @@ class Learner(learning.SimpleLearner):
         super().__init__(run, device)
         self._agent, self._optimizer = Agent(run, self.policy), Optimizer(self.policy, run.recipe.optimizer == "muon")
         sizes = (PATCH**2, PATCH**2, NUMBERS, 1)
+        check_room(run.recipe.replay_size, 2 * sum(sizes), torch.device("cpu"))
         self._samples = [torch.zeros(run.recipe.replay_size, 1, size, dtype=torch.float16) for size in sizes]
         self._written = torch.zeros((), dtype=torch.int64)
         self._observations: Observation = None
@@ -169,12 +172,14 @@ class Learner(learning.SimpleLearner):
         self._written += len(rows)
 
     def _play(self, rng: np.random.Generator) -> None:
-        epsilon, memories = self.run.recipe.epsilon(self.steps), self._memories
+        epsilon, memories = self.epsilon, self._memories
         actions = self._agent.choose(self._observations, memories).actions
         for attempt in (memory[-1] for memory in memories if memory[-1].steps == 1):
             attempt.stray = STRAY * epsilon * rng.standard_normal(2)
             if rng.random() < epsilon:
                 attempt.is_blind, attempt.end = True, rng.uniform(*self._agent.area)
+        if look_steps := self.run.recipe.look_steps:  # else it could tell an attempt, and its outcome, by the look
+            redraw_looks(self.env.robox.looks, rng.random(len(actions)) * look_steps < 1, rng)
         self._observations, _, succeeded, timed_out = self.step(actions)
         for memory, has_succeeded in zip(memories, succeeded, strict=True):
             if len(memory) > 1:

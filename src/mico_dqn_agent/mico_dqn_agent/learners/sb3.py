@@ -10,6 +10,7 @@ from gymnasium import spaces
 from mico_description.vectors import Array
 from mico_dqn_agent import learning
 from mico_dqn_agent.recipe import Recipe
+from mico_dqn_agent.replay import check_room
 from mico_dqn_agent.run import Run
 from mico_env.settings import InputError
 from mico_env.task_env import Observation
@@ -41,6 +42,9 @@ def _options(recipe: Recipe) -> dict[str, Any]:
         return {"n_steps": recipe.round_steps, "normalize_advantage": True}
     if recipe.algorithm == "trpo":
         return {"n_steps": recipe.round_steps, "batch_size": recipe.head_batch, "n_critic_updates": recipe.head_updates}
+    check_room(
+        recipe.replay_size, 4 * (2 * recipe.task_kind.state_size() + recipe.action_size + 3), torch.device("cpu")
+    )
     return {
         "buffer_size": recipe.replay_size,
         "learning_starts": recipe.warmup_steps,
@@ -122,8 +126,13 @@ class Learner(learning.SimpleLearner):
         self.policy = self._model.policy
         self._agent = Agent(run, self.policy)
 
+    @property
+    def epsilon(self) -> float:
+        """The library does not follow the recipe's schedule."""
+        return np.nan
+
     def round(self) -> dict[str, float]:
         self._model.learn(self.run.recipe.worlds * self.run.recipe.round_steps, reset_num_timesteps=False)
         self.rounds += 1
         values = self._agent.choose(self.env.observe(), ()).values
-        return {"mean_q": float(values.mean()), "epsilon": np.nan}
+        return {"mean_q": float(values.mean())}

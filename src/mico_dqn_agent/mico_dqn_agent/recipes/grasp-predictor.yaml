@@ -7,8 +7,9 @@ teacher_weight: 0
 oracle_steps: 0
 head_layers: 2
 head_updates: 2
+look_steps: 3
 head_rate: 1e-3
 replay_size: 131072
-epsilon_start: 0.5
+epsilon_start: 0.4
 epsilon_end: 0.1
-decay_steps: 1000000
+decay_steps: 500000

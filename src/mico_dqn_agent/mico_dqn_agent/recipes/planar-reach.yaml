@@ -9,7 +9,7 @@ td_huber: 0.005
 td_weight: 2000
 averaging: 0.3
 eye_updates: 2
-look_steps: 3
+look_steps: 4
 epsilon_start: 0.6
 epsilon_end: 0.15
-decay_steps: 150000
+decay_steps: 250000

@@ -55,7 +55,8 @@ class Robox:
     def place_props(self, index: int, poses: Array) -> None:
         """At rest, with a pose for each. Those of a fixture are all its own, and it stands unturned and shut."""
         world, props = self.worlds[index], self._furniture.props
-        joints = [[*poses[0, :3], 0.0]] if self._furniture.has_fixture else []
+        joints = [poses[0, :3]] if self._furniture.has_fixture else []
+        joints += [np.zeros(1)] * any(prop.mount == "hinged" for prop in props)
         for at, (prop, pose) in enumerate(zip(props, poses, strict=True)):
             world["prop_poses"][at] = pose + (*prop.offset, 0, 0, 0, 0)
             joints += [world["prop_poses"][at]] * (prop.mount == "loose")

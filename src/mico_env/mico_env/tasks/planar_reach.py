@@ -14,6 +14,7 @@ from mico_env.task import TRIES, Start, grasp_points, upright
 from mico_env.tasks.reach import NEAREST_START, WITHIN, Reach
 
 JOINTS, STEP = (1, 2, 4), 0.02  # counted from 0; rad
+HAND_LENGTH = 0.12  # m: all of it starts in view
 SPREAD = 0.45  # rad either side of the middle start pose, of the start and of the pose that gives the target
 
 
@@ -40,9 +41,10 @@ class PlanarReach(Reach):
             poses[:, JOINTS] += rng.uniform(-SPREAD, SPREAD, (2, 3))
             hand, target = self._in_plane(grasp_points(poses))
             is_allowed = all(clearances(self.limits, pose, True, False).min() > 0 for pose in poses)
-            if is_allowed and np.linalg.norm(target - hand) >= NEAREST_START:
-                return Start(poses[0], upright(target))
-        raise InputError("planar-reach: the motion limits leave no room around start.joints_deg")
+            is_seen = self.shows(np.array([target, hand + (0, 0, HAND_LENGTH)])).all()
+            if is_allowed and is_seen and np.linalg.norm(target - hand) >= NEAREST_START:
+                return Start(poses[0], upright(target), upright(target)[None])
+        raise InputError("planar-reach: the motion limits and the camera leave no room around start.joints_deg")
 
     def measure(self, joints: Array, closed: Array, points: Array) -> tuple[Array, Array]:
         distances = np.linalg.norm(self._in_plane(points[:, 0] - grasp_points(joints)), axis=1)
