@@ -11,6 +11,7 @@ from mico_env.feasibility import load_cell
 from mico_env.lift_env import LiftVectorEnv
 from mico_env.limits import clearances
 from mico_env.robox.contact import ContactModel, resize
+from mico_env.robox.props import Furniture
 from mico_sim_bringup.meshes import hull_triangles
 
 
@@ -40,7 +41,7 @@ def test_the_oracle_lifts_other_objects_from_where_they_rest(suite, height):
 @pytest.mark.parametrize("shape", [shapes.BOX, shapes.CYLINDER, shapes.SPHERE])
 def test_a_resized_object_has_the_size_of_one_that_was_built_so(shape):
     size = {shapes.BOX: (0.03, 0.05, 0.06), shapes.CYLINDER: (0.03, 0.03, 0.06), shapes.SPHERE: (0.06,) * 3}[shape]
-    resized, built = ContactModel(Cell(), shape), ContactModel(Cell(object={"size": size}), shape)
+    resized, built = (ContactModel(cell, shape, Furniture()) for cell in (Cell(), Cell(object={"size": size})))
     resize(resized.handle, np.divide(size, 2))
     used = built.handle.size > 0
     assert (resized.handle.size[used] == built.handle.size[used]).all() and resized.handle.radius >= built.handle.radius

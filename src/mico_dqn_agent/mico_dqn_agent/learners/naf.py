@@ -82,12 +82,13 @@ def imagined(real: Transitions, policy: Callable[[Tensor], Tensor], steps: int, 
 class Naf(Dqn):
     def __init__(self, recipe: Recipe, seed: int, device: torch.device) -> None:
         super().__init__(recipe, seed, device)
-        self._trust = torch.ones((), device=device)
+        self._trust, self._imagines = torch.ones((), device=device), recipe.imagination > 0
 
     def schedule(self, steps: int) -> None:
-        """Imagination fades, since a model's errors end up larger than the Q-function's."""
+        """Imagination must end early: values of states that never occur have nothing to check them, and run away."""
         super().schedule(steps)
-        self._trust.fill_(self._recipe.decayed(1.0, 0.0, steps))
+        self._trust.fill_(trust := max(1 - steps / self._recipe.imagination_steps, 0))
+        self._imagines &= trust > 0
 
     @torch.no_grad()
     def td_targets(self, batch: Transitions) -> Tensor:
@@ -99,9 +100,9 @@ class Naf(Dqn):
         return action_values(outputs, batch.action, self._recipe), teacher * bool(self._recipe.teacher_weight)
 
     def _update_head(self, batch: Transitions) -> Tensor:
-        if (recipe := self._recipe).imagination:
+        if self._imagines:
             with torch.no_grad():
-                more = imagined(batch, self._policy, recipe.imagination, recipe.discount)
+                more = imagined(batch, self._policy, self._recipe.imagination, self._recipe.discount)
             batch = Transitions(*map(torch.cat, zip(batch, more._replace(valid=self._trust * more.valid), strict=True)))
         return super()._update_head(batch)
 
