@@ -66,7 +66,7 @@ class TaskVectorEnv(VectorEnv[Observation, Array, Array]):
         shards = self.robox.shards.slices
         self._renderers = [Renderer(self.cell, self._pinhole, part.stop - part.start) for part in shards]
         self._viewer: Renderer | None = None
-        self._frames = np.zeros((num_envs, SIZE, SIZE, self.task.frames - 1), np.uint8)  # those before the next
+        self._frames = np.zeros((num_envs, self.task.frames - 1, SIZE, SIZE), np.uint8)  # those before the next
 
     def _make_spaces(self) -> None:
         size = self.task.action_size(self._kind)
@@ -148,9 +148,10 @@ class TaskVectorEnv(VectorEnv[Observation, Array, Array]):
     def observe(self) -> Observation:
         if self._sense == "state":
             return self.task.state(*self.truth())
-        worlds, images = self.robox.worlds, self.images()[..., None]
+        worlds, images = self.robox.worlds, self.images()[:, None]
+        stacks = np.concatenate((self._frames, images), axis=1) if self._frames.size else images
         return {
-            "image": np.concatenate((self._frames, images), axis=3) if self._frames.size else images,
+            "image": stacks.transpose(0, 2, 3, 1),  # a view: interleaving the frames would cost more than drawing them
             "joints": worlds["joints"].astype(np.float32),
             "gripper_closed": worlds["closed"].astype(np.float32)[:, None],
         }
@@ -159,9 +160,9 @@ class TaskVectorEnv(VectorEnv[Observation, Array, Array]):
         """An episode's first frame fills its whole stack."""
         observation = self.observe()
         if self._frames.size and self._sense == "pixels":
-            stacks = observation["image"]
-            stacks[started] = stacks[started][..., -1:]
-            self._frames[advanced] = stacks[advanced][..., 1:]
+            stacks = observation["image"].transpose(0, 3, 1, 2)
+            stacks[started] = stacks[started, -1:]
+            self._frames[advanced] = stacks[advanced, 1:]
         return observation
 
     def render(self) -> tuple[Array, ...]:

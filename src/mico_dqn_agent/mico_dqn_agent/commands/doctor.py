@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 IN_CHECKOUT = "run ./mico from a checkout, which sets it up"
 ON_JAZZY = "see docs/ros.md for ROS 2 Jazzy"
@@ -38,14 +39,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "Exits non-zero only if training cannot run."
 
 
-def execute(_: argparse.Namespace) -> int:
+def _check(code: str) -> subprocess.CompletedProcess[str]:
+    """In a process of its own: a broken native library can crash on import."""
+    return subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=False)
+
+
+def execute(arguments: argparse.Namespace) -> int:
     cores, free = len(os.sched_getaffinity(0)), shutil.disk_usage(".").free / 1e9
     print(f"Python {sys.version.split()[0]}, {cores} cores, {free:.0f} GB free here")
-    codes = []
-    for purpose, code, remedy in CHECKS:  # each in its own process: a broken native library can crash on import
-        result = subprocess.run([sys.executable, "-P", "-c", code], capture_output=True, text=True, check=False)
+    with ThreadPoolExecutor(cores) as pool:
+        results = list(pool.map(_check, (code for _, code, _ in CHECKS)))
+    for (purpose, _, remedy), result in zip(CHECKS, results, strict=True):
         cause = (result.stderr.strip().splitlines() or ["crashed"])[-1]
         details = f"{cause}; {remedy}" if result.returncode else result.stdout.strip()
         print(f"{'missing' if result.returncode else 'ok':8}{purpose:23}{details}".rstrip())
-        codes.append(result.returncode)
-    return 1 if codes[0] else 0
+    return 1 if results[0].returncode else 0

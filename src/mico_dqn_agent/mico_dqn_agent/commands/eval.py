@@ -18,6 +18,7 @@ def execute(arguments: argparse.Namespace) -> int:
     from mico_dqn_agent.policy import Policy
     from mico_dqn_agent.run import Run
 
+    options.use_one_thread()
     run = Run.open(arguments.run)
     policy = None if arguments.oracle else Policy(run, arguments.argmax)
     result = evaluate(run, policy, arguments.suite, arguments.episodes, arguments.seed, arguments.epsilon)

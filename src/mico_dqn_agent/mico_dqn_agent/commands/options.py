@@ -44,5 +44,12 @@ def add_scoring(parser: argparse.ArgumentParser, episodes: int, **suite: Any) ->
     parser.add_argument("--json", action="store_true", help="print the score as one JSON object")
 
 
+def use_one_thread() -> None:
+    """The batches of a scoring are small. On a busy machine, torch's threads would mostly wait for each other."""
+    import torch
+
+    torch.set_num_threads(1)
+
+
 def print_score(result: dict[str, Any], arguments: argparse.Namespace) -> None:
     print(json.dumps(result) if arguments.json else describe(result))

@@ -40,6 +40,7 @@ def execute(arguments: argparse.Namespace) -> int:
 
     from mico_dqn_agent.report.page import render
 
+    options.use_one_thread()
     page = render(arguments.runs, arguments.suites, arguments.episodes, arguments.seed)
     write_atomically(out, page.encode(errors="replace"))
     print(f"Wrote {out}")
