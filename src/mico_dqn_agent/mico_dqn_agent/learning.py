@@ -96,6 +96,12 @@ class SimpleLearner(Learner):
     def steps(self) -> int:
         return self._steps
 
+    @property
+    def rate(self) -> float:
+        """The learning rate now."""
+        recipe = self.run.recipe
+        return recipe.head_rate * recipe.decayed(1.0, recipe.final_rate, self.steps)
+
     def summary(self) -> tuple[float, float]:
         return self.tally.summary()
 

@@ -50,10 +50,6 @@ class Policy:
         """From a run folder or a shipped policy's name. `argmax` turns the rule against oscillation off."""
         return cls(Run.open(source), argmax)
 
-    @property
-    def argmax(self) -> bool:
-        return self.agent.argmax
-
     def reload(self) -> None:
         """Pick up the latest weights of a run that is still training."""
         self.agent.network.load_state_dict(load_weights(self._run).state_dict())  # in place, for the trace

@@ -1,4 +1,4 @@
-"""What a task must say. Each is one file in `tasks/`; docs/tasks.md shows how to add one."""
+"""What a task must say. Each is one file in `tasks/`; docs/extending.md shows how to add one."""
 
 import importlib
 import math

@@ -200,7 +200,7 @@ class Learner(learning.SimpleLearner):
         self.rounds += 1
         if (count := min(int(self._written), recipe.replay_size)) < recipe.head_batch:
             return {}
-        self._optimizer.rate.fill_(recipe.head_rate * recipe.decayed(1.0, recipe.final_rate, self.steps))
+        self._optimizer.rate.fill_(self.rate)
         for rows in torch.from_numpy(rng.integers(count, size=(recipe.head_updates, recipe.head_batch))):
             *inputs, labels = (column[rows].float() for column in self._samples)
             logits = self.policy(*inputs)

@@ -66,7 +66,7 @@ class Learner(learning.SimpleLearner):
     def round(self) -> dict[str, float]:
         recipe, rng, rows = self.run.recipe, self.round_rng(), []
         states, noise = self.reset(rng), max(self.epsilon, 0.01)
-        self._optimizer.rate.fill_(recipe.head_rate * recipe.decayed(1.0, recipe.final_rate, self.steps))
+        self._optimizer.rate.fill_(self.rate)
         for _ in range(recipe.round_steps):
             means, is_real = self._agent.choose(states, ()).actions, ~self.env.episodes["ended"]
             actions = (means + noise * rng.standard_normal(means.shape)).astype(np.float32)

@@ -115,7 +115,7 @@ class Learner(learning.SimpleLearner):
         self._model = ALGORITHMS[recipe.algorithm](
             "MlpPolicy",
             _Worlds(self),
-            learning_rate=lambda _: recipe.head_rate * recipe.decayed(1.0, recipe.final_rate, self.steps),
+            learning_rate=lambda _: self.rate,
             gamma=recipe.discount,
             policy_kwargs=_policy_options(recipe),
             seed=run.seed,
