@@ -66,6 +66,12 @@ def test_reinforce_sums_only_whole_episodes():
     assert returns[:4, 0].tolist() == [1.5, 1, 1.5, 1] and is_whole[:, 0].tolist() == [True] * 4 + [False]
 
 
+def test_reinforce_learns_from_failures_that_outlast_round_steps(tmp_path):
+    recipe = load_recipe("reinforce").overridden({"task": "door", "worlds": 4})
+    learner = reinforce.Learner(Run(tmp_path, recipe, Run.open().cell, 0), torch.device("cpu"))
+    assert learner.round() and learner.summary()[0] == 0
+
+
 def test_the_cross_entropy_search_finds_the_higher_of_two_peaks():
     def score(points):
         return np.maximum(1 - np.abs(points - 0.7).sum(2), 0.6 - np.abs(points - 0.2).sum(2))

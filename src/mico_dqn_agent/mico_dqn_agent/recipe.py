@@ -152,6 +152,10 @@ class Recipe(Settings):
         return self.task_kind.action_size(self.actions)
 
     @property
+    def step_limit(self) -> int:
+        return self.episode_steps or self.task_kind.step_limits[self.actions]
+
+    @property
     def sees_images(self) -> bool:
         return self.network not in ("joints", "state")
 

@@ -42,7 +42,7 @@ def playing(source: str | None, only_lift: str = "") -> tuple[Run, dict[str, Any
         "run": str(run.folder.resolve()),
         "cell": str((run.folder / "cell.yaml").resolve()),
         "task": run.recipe.task,
-        "episode_steps": run.recipe.episode_steps or run.recipe.task_kind.step_limits[run.recipe.actions],
+        "episode_steps": run.recipe.step_limit,
     }
 
 

@@ -57,7 +57,7 @@ class Agent(learning.Agent):
 
 
 class Learner(learning.SimpleLearner):
-    """A round plays `round_steps` from new starts, and makes one update from the episodes that ended."""
+    """A round plays from new starts until every first episode has ended, and makes one update from whole episodes."""
 
     def __init__(self, run: Run, device: torch.device) -> None:
         super().__init__(run, device)
@@ -67,7 +67,7 @@ class Learner(learning.SimpleLearner):
         recipe, rng, rows = self.run.recipe, self.round_rng(), []
         states, noise = self.reset(rng), max(self.epsilon, 0.01)
         self._optimizer.rate.fill_(self.rate)
-        for _ in range(recipe.round_steps):
+        for _ in range(max(recipe.round_steps, recipe.step_limit + 1)):
             means, is_real = self._agent.choose(states, ()).actions, ~self.env.episodes["ended"]
             actions = (means + noise * rng.standard_normal(means.shape)).astype(np.float32)
             following, rewards, succeeded, timed_out = self.step(actions)
