@@ -68,7 +68,10 @@ def renderers(cores: int) -> Iterator[Row]:
             assert overlap > MIN_OVERLAP
             theirs = 1000 * PEER_FRAMES / median_ms(lambda: deque(map(peer.render, sample), 0), TURNS)
         ours = (
-            1000 * len(worlds) * env.num_envs / median_ms(lambda: deque(map(renderer.render, worlds, looks), 0), TURNS)
+            1000
+            * len(worlds)
+            * env.num_envs
+            / median_ms(lambda: deque(map(renderer.render, worlds, looks, strict=True), 0), TURNS)
         )
         yield "images/s", name, cores, ours, theirs
         yield "our whole steps/s against the peer's images/s", name, cores, robox_rate(actions, cores), theirs

@@ -17,7 +17,7 @@ from mico_env.lift_env import LiftVectorEnv
 from mico_env.limits import CAUSES, TABLE, TABLE_MARGIN, Limits, lower_by_arm
 from mico_env.observation import observe
 from mico_env.paths import line
-from mico_nodes.frames import grey_array
+from mico_nodes.encodings import grey_array
 from mico_nodes.planner import Planner, RefusedError
 from mico_real_bringup.bridge.follower import Follower
 from mico_real_bringup.driver import HOME, SLOT

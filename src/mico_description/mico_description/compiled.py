@@ -28,7 +28,7 @@ def _cache_folder(package: str) -> str:
     return str(folder / "__pycache__" / f"numba-{digest.hexdigest()[:12]}")
 
 
-def compiled(function: Function) -> Function:
+def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on its first call. It releases the GIL."""
     default_folder = numba.config.CACHE_DIR
     numba.config.CACHE_DIR = _cache_folder(function.__module__.partition(".")[0])

@@ -21,7 +21,9 @@ EYE_METRICS = ("eye_loss",)
 HEAD_METRICS = ("td_loss", "teacher_loss", "position_error", "mean_q")
 
 
-def _mean_over_batches(update: Callable[[Batch], Tensor], samples: Batch, count: int) -> Tensor:
+def _mean_over_batches[Batch: (Images, Transitions)](
+    update: Callable[[Batch], Tensor], samples: Batch, count: int
+) -> Tensor:
     batches = (type(samples)(*(column[index::count] for column in samples)) for index in range(count))
     return torch.stack([update(batch) for batch in batches]).mean(0)
 

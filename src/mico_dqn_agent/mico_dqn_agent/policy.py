@@ -46,13 +46,13 @@ class Policy:
         self.reset()
 
     @classmethod
-    def load(cls, source: Path | str | None = None, argmax: bool = False) -> "Policy":
+    def load(cls, source: Path | str | None = None, argmax: bool = False) -> Policy:
         """From a run folder or a shipped policy's name. `argmax` turns the rule against oscillation off."""
         return cls(Run.open(source), argmax)
 
     def reload(self) -> None:
         """Pick up the latest weights of a run that is still training."""
-        self.agent.network.load_state_dict(load_weights(self._run).state_dict())  # in place, for the trace
+        self.agent.network.load_state_dict(load_weights(self._run).state_dict())
 
     def reset(self) -> None:
         """Call before each episode."""

@@ -50,7 +50,7 @@ class Run:
         return vector_env(recipe.task, worlds, suite, cell=self.cell, **options)
 
     @classmethod
-    def open(cls, source: Path | str | None = None) -> "Run":
+    def open(cls, source: Path | str | None = None) -> Run:
         """The run in a folder, or a shipped one by its name. With no `source`, the shipped default."""
         shipped = {path.name: path for path in SHIPPED.iterdir()}
         folder = shipped["default"] if source is None else Path(source)
@@ -76,7 +76,7 @@ class Run:
         cell: Path | str | None = None,
         seed: int | None = None,
         overrides: Mapping[str, Any] | None = None,
-    ) -> "Run":
+    ) -> Run:
         """The run that a training is to write. Settings given with `resume` must be those that it began with."""
         base = cls.open(folder) if resume else cls(folder, Recipe(), Cell(), 0)
         planned = cls(

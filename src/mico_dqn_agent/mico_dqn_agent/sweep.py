@@ -71,7 +71,7 @@ def read_result(run: Run) -> dict[str, Any]:
     path = run.folder / RESULT
     try:
         return {"run": run.folder.name, "seed": run.seed, **json.loads(path.read_bytes())}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(f"{path}: damaged: delete its folder to train that run again") from None
 
 

@@ -57,5 +57,5 @@ def read_episode(folder: Path, trial: Trial) -> tuple[Array, Array]:
             chosen = episode["actions"].astype(int)
             images, values = episode["images"][: len(chosen)], episode["q_values"][np.arange(len(chosen)), chosen]
             return images.reshape(len(chosen), SIZE, SIZE).astype(np.uint8), values
-    except (ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile, zlib.error):
+    except ValueError, TypeError, LookupError, EOFError, zipfile.BadZipFile, zlib.error:
         raise InputError(f"{path}: damaged") from None

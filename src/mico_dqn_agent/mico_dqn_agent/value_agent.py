@@ -9,15 +9,13 @@ from mico_description.vectors import Array
 from mico_dqn_agent import body
 from mico_dqn_agent.learning import Agent
 from mico_dqn_agent.run import Run
-from mico_dqn_agent.traced import Traced
-from mico_env.observation import SIZE
 from mico_env.task_env import Observation
 
 
 class ValueAgent(Agent):
     def __init__(self, run: Run, network: Any, argmax: bool = False) -> None:
         super().__init__(run, network, argmax)
-        self._body, self._for_one = body.Body(run.cell, run.recipe), Traced(network)
+        self._body = body.Body(run.cell, run.recipe)
 
     @torch.inference_mode()
     def evaluate(self, observations: Observation) -> tuple[Array, Array]:
@@ -29,6 +27,5 @@ class ValueAgent(Agent):
             features = np.zeros((len(images), body.SIZE), np.float32)
             if not self.run.recipe.image_only:
                 features = self._body.features(observations["joints"], observations["gripper_closed"] > 0)
-        network = self._for_one if images.shape == (1, SIZE, SIZE) else self.network
-        outputs, positions = network(torch.tensor(images), torch.from_numpy(features))
+        outputs, positions = self.network(torch.tensor(images), torch.from_numpy(features))
         return outputs.numpy(), self.run.cell.area_center + positions.numpy()

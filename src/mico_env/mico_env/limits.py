@@ -34,7 +34,7 @@ class Limits(NamedTuple):
     boxes: Array  # (n, 3, 2) spans in x, y, z: the workspace, then each keep-out box
 
     @classmethod
-    def of(cls, cell: Cell) -> "Limits":
+    def of(cls, cell: Cell) -> Limits:
         return cls(cell.table.height, np.array([(box.x, box.y, box.z) for box in (cell.workspace, *cell.keep_out)]))
 
 

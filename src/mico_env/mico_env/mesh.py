@@ -47,6 +47,6 @@ def with_hull(cell: dict[str, Any], source: Path) -> dict[str, Any]:
         raise InputError(f"{source}: object.size: give the longest side in metres; the mesh is {measures} units")
     try:
         size = (sides / sides.max() * float(thing["size"])).round(4).tolist()
-    except (TypeError, ValueError):  # three sides, or a mistake that the cell will name
+    except TypeError, ValueError:  # three sides, or a mistake that the cell will name
         size = thing["size"]
     return {**cell, "object": {**thing, "shape": "hull", "size": size, "hull": hull.tolist()}}

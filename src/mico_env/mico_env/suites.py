@@ -57,7 +57,7 @@ class Suite:
     level: float | None = None
 
     @classmethod
-    def parse(cls, text: str) -> "Suite":
+    def parse(cls, text: str) -> Suite:
         """From NAME or NAME=LEVEL."""
         name, has_level, level = text.partition("=")
         if name not in NAMES:

@@ -5,10 +5,11 @@ import zlib
 from typing import Any
 
 from sensor_msgs.msg import Image
-from std_msgs.msg import Bool
+from std_msgs.msg import Bool, Header
 
+from mico_description.vectors import Array
 from mico_env.observation import observe
-from mico_nodes.frames import grey_array, subscribe_to_frames
+from mico_nodes.frames import Frames
 from mico_nodes.messages import arrival, from_seconds, image_message
 from mico_nodes.node import Node, run_node
 
@@ -22,17 +23,15 @@ class Camera(Node):
         self._last_frame_at, self._checksum = -float("inf"), 0
         self._observations = self.create_publisher(Image, "camera/observation", 5)
         self._changes = self.create_publisher(Bool, "camera/changed", 5)
+        self._frames = Frames(self, self._on_frame)
 
-    def work(self) -> None:
-        subscribe_to_frames(self, self._on_frame)
-        super().work()
-
-    def _on_frame(self, frame: Image, info: dict[str, Any]) -> None:
+    def _on_frame(self, frame: Array, header: Header, info: dict[str, Any]) -> None:
+        observation = observe(frame, self._camera)
         if self.is_physical:
-            frame.header.stamp = from_seconds(arrival(info) - self._camera.latency)  # a webcam's stamps can be anything
-            previous, self._checksum = self._checksum, zlib.crc32(frame.data)
+            header.stamp = from_seconds(arrival(info) - self._camera.latency)  # a webcam's stamps can be anything
+            previous, self._checksum = self._checksum, zlib.crc32(frame.tobytes())
             self._changes.publish(Bool(data=self._checksum != previous))
-        self._observations.publish(image_message(observe(grey_array(frame), self._camera), frame.header))
+        self._observations.publish(image_message(observation, header))
         self._last_frame_at = time.monotonic()
 
     def health(self) -> tuple[bool, str]:

@@ -1,42 +1,62 @@
-"""Receiving and decoding a camera's frames."""
+"""Receiving a camera's frames, however it publishes them."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
-import cv2
-import numpy as np
-from cv_bridge import CvBridge, CvBridgeError
 from rclpy.qos import QoSProfile, ReliabilityPolicy
-from sensor_msgs.msg import Image
+from sensor_msgs.msg import CompressedImage, Image
 
 from mico_description.vectors import Array
-from mico_nodes.node import GraphError, Node
+from mico_env.settings import InputError
+from mico_nodes.encodings import grey_array
+from mico_nodes.node import Node
 
 TOPIC = "camera/image_raw"
-# Through RGB: cv_bridge's grey would be the bare Y plane, which spans only 16 to 235.
-YUV_TO_RGB = {
-    **dict.fromkeys(("yuv422", "uyvy"), cv2.COLOR_YUV2RGB_UYVY),
-    **dict.fromkeys(("yuv422_yuy2", "yuyv"), cv2.COLOR_YUV2RGB_YUY2),
-}
-_BRIDGE = CvBridge()
+KINDS = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
+LOOK_PERIOD, COMPLAINT_PERIOD = 0.25, 10.0  # s
 
 
-def subscribe_to_frames(node: Node, on_frame: Callable[[Image, dict[str, Any]], None]) -> None:
-    """Waits for the camera, to be as reliable as it is: best effort loses a third of 640x480 frames."""
-    topic = node.resolve_topic_name(TOPIC)
-    node.wait_until(lambda: node.count_publishers(topic), math.inf, topic)
-    offered = {publisher.qos_profile.reliability for publisher in node.get_publishers_info_by_topic(topic)}
-    is_reliable = node.is_physical and offered == {ReliabilityPolicy.RELIABLE}
-    reliability = ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT
-    node.create_subscription(Image, TOPIC, on_frame, QoSProfile(depth=5, reliability=reliability))
+class Frames:
+    """Calls `on_frame` with each frame's grey pixels, its header and its arrival's details.
 
+    A frame that cannot be read, or for which `on_frame` raises InputError, is skipped and counted.
+    """
 
-def grey_array(frame: Image) -> Array:
-    if frame.encoding in YUV_TO_RGB:
-        pairs = np.ndarray((frame.height, frame.width, 2), np.uint8, frame.data, strides=(frame.step, 2, 1))
-        return cv2.cvtColor(cv2.cvtColor(pairs, YUV_TO_RGB[frame.encoding]), cv2.COLOR_RGB2GRAY)
-    try:
-        return np.asarray(_BRIDGE.imgmsg_to_cv2(frame, "passthrough" if frame.encoding == "mono8" else "mono8"))
-    except CvBridgeError as error:
-        raise GraphError(f"cannot read {frame.encoding!r} frames: {error}") from None
+    def __init__(self, node: Node, on_frame: Callable[[Array, Any, dict[str, Any]], None]) -> None:
+        self._node, self._on_frame = node, on_frame
+        self._topic = node.resolve_topic_name(TOPIC)
+        self._subscription: Any = None
+        self._offer: tuple[Any, ReliabilityPolicy] | None = None
+        self.used = self.skipped = 0
+        self.problem = ""  # with the latest frame, or with the topic
+        node.every(LOOK_PERIOD, self._follow_publisher)
+
+    def _follow_publisher(self) -> None:
+        """Is as reliable as the camera now is: best effort loses a third of 640x480 frames."""
+        if not (publishers := self._node.get_publishers_info_by_topic(self._topic)):
+            return
+        if (kind := KINDS.get(publishers[-1].topic_type)) is None:
+            self._complain(f"it holds {publishers[-1].topic_type}, not an Image or a CompressedImage")
+            return
+        is_reliable = all(it.qos_profile.reliability == ReliabilityPolicy.RELIABLE for it in publishers)
+        is_reliable &= self._node.is_physical
+        reliability = ReliabilityPolicy.RELIABLE if is_reliable else ReliabilityPolicy.BEST_EFFORT
+        if self._offer != (kind, reliability):
+            self._offer = kind, reliability
+            if self._subscription:
+                self._node.destroy_subscription(self._subscription)
+            quality = QoSProfile(depth=5, reliability=reliability)
+            self._subscription = self._node.create_subscription(kind, TOPIC, self._on_message, quality)
+
+    def _on_message(self, frame: Any, info: dict[str, Any]) -> None:
+        try:
+            self._on_frame(grey_array(frame), frame.header, info)
+        except InputError as error:
+            self.skipped += 1
+            self._complain(f"{error} ({self.skipped} skipped so far)")
+        else:
+            self.used, self.problem = self.used + 1, ""
+
+    def _complain(self, cause: str) -> None:
+        self.problem = f"cannot use {self._topic}: {cause}"
+        self._node.get_logger().error(self.problem, throttle_duration_sec=COMPLAINT_PERIOD)

@@ -4,7 +4,6 @@ import io
 from pathlib import Path
 
 import sensor_msgs.msg
-from cv_bridge import CvBridge
 from PIL import Image, ImageDraw
 from rclpy.qos import qos_profile_sensor_data
 
@@ -12,6 +11,7 @@ from mico_dqn_agent.files import write_atomically
 from mico_env.tasks.lift import Lift
 from mico_interfaces.msg import Decision, TimeStep
 from mico_nodes.dashboard import TEXT, q_chart
+from mico_nodes.encodings import decode
 from mico_nodes.messages import observation_array
 from mico_nodes.node import LATCHED, Node, run_node
 
@@ -27,7 +27,7 @@ class Recorder(Node):
         self._is_lift = isinstance(self.task_parameter(), Lift)  # the chart is of its 14 actions
         self._pictures: list[tuple[Image.Image, int]] = []
         self._frame: sensor_msgs.msg.Image | None = None
-        self._decision, self._bridge = Decision(), CvBridge()
+        self._decision = Decision()
         remember = lambda name: lambda message: setattr(self, name, message)  # noqa: E731
         self.create_subscription(sensor_msgs.msg.Image, "camera/image_raw", remember("_frame"), qos_profile_sensor_data)
         self.create_subscription(Decision, "decision", remember("_decision"), 1)
@@ -42,7 +42,7 @@ class Recorder(Node):
             or (step.step % STRIDE and not last)
         ):
             return
-        frame = Image.fromarray(self._bridge.imgmsg_to_cv2(self._frame, "rgb8"))
+        frame = Image.fromarray(decode(self._frame)).convert("RGB")
         frame = frame.resize((round(frame.width * HEIGHT / frame.height), HEIGHT))
         picture = Image.new("RGB", (frame.width + CHART_WIDTH * self._is_lift, HEIGHT))
         picture.paste(frame)

@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--force", action="store_true", help="replace an existing cell and overlay")
 
 
-def base_cell(path: Path | None, table_height: float | None) -> "Cell":
+def base_cell(path: Path | None, table_height: float | None) -> Cell:
     from mico_env.cell import Cell, Table
     from mico_env.feasibility import check_reach
 

@@ -9,7 +9,6 @@ from typing import Any
 
 import gz.math
 import gz.sim
-import gz.transport
 import numpy as np
 from gz.msgs.boolean_pb2 import Boolean
 from gz.msgs.image_pb2 import Image
@@ -21,6 +20,7 @@ from mico_env.cell import Cell
 from mico_nodes.node import GraphError, run_node
 from mico_sim_bringup import world
 from mico_sim_bringup.backend import Backend
+from mico_sim_bringup.gz_transport import Transport
 
 STEPS_PER_TICK = round(world.FRAME_PERIOD / world.PHYSICS_STEP)
 FRAME_TIMEOUT, TRIGGER_DELIVERY = 60.0, 2e-4  # s
@@ -36,9 +36,9 @@ class GazeboSimulator:
         self._steps_left, self._time = 1, 0.0
         self._pending_poses: dict[str, list[float]] = {}  # by the model's name
         self._images: queue.SimpleQueue[Any] = queue.SimpleQueue()
-        self._transport = gz.transport.Node()
+        self._transport = Transport()
         self._transport.subscribe(Image, world.IMAGE_TOPIC, self._images.put)
-        self._trigger = self._transport.advertise(world.TRIGGER_TOPIC, Boolean)
+        self._trigger = self._transport.repeater(world.TRIGGER_TOPIC, Boolean(data=True))
         self._fixture = gz.sim.TestFixture(world_file)
         self._fixture.on_pre_update(self._before_physics)
         self._fixture.finalize()
@@ -87,7 +87,7 @@ class GazeboSimulator:
         """Gazebo renders after the physics step that follows a trigger. A trigger that comes too late is repeated."""
         after, deadline = self._time, time.monotonic() + FRAME_TIMEOUT
         while time.monotonic() < deadline:
-            self._trigger.publish(Boolean(data=True))
+            self._trigger()
             time.sleep(TRIGGER_DELIVERY)
             self._fixture.server().run(True, 1, False)
             with suppress(queue.Empty):

@@ -8,7 +8,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 IN_CHECKOUT = "run ./mico from a checkout, which sets it up"
-ON_JAZZY = "see docs/ros.md for ROS 2 Jazzy"
+WITH_ROS = "see docs/ros.md for ROS 2 Lyrical"
 
 # what it is for, Python that fails or prints details, remedy
 CHECKS = (
@@ -22,15 +22,15 @@ CHECKS = (
     ("export", "import onnx", "pip install '.[onnx]' in a checkout"),
     ("learner sb3", "import sb3_contrib", "pip install '.[sb3]' in a checkout"),
     ("calibrate", "import cv2, mico_real_bringup", IN_CHECKOUT),
-    ("run --backend robox", "import rclpy, cv_bridge, mico_interfaces.action, mico_sim_bringup", IN_CHECKOUT),
-    ("run --backend gazebo", "import rclpy, mico_sim_bringup, gz.sim, gz.transport", IN_CHECKOUT),
+    ("run --backend robox", "import rclpy, cv2, mico_interfaces.action, mico_sim_bringup", IN_CHECKOUT),
+    ("run --backend gazebo", "import rclpy, mico_sim_bringup, gz.sim, gz.msgs", IN_CHECKOUT),
     ("run --backend mock", "import kinova_msgs.msg, mico_real_bringup", "see docs/mock.md"),
     ("sweep, train --actors", "import ray; print(f'Ray {ray.__version__}')", "pip install '.[ray]' in a checkout"),
     (
         "ros2 launch",
         "import launch_ros; from ament_index_python import get_package_prefix as find\n"
         "for name in 'mico_sim_bringup ros_gz_bridge gz_ros2_control joint_trajectory_controller'.split(): find(name)",
-        ON_JAZZY,
+        WITH_ROS,
     ),
 )
 

@@ -68,7 +68,7 @@ def overrides_of(arguments: argparse.Namespace) -> dict[str, str]:
     return {name: value for name in Recipe.model_fields if (value := getattr(arguments, name)) is not None}
 
 
-def budget_of(arguments: argparse.Namespace) -> "Budget":
+def budget_of(arguments: argparse.Namespace) -> Budget:
     from mico_dqn_agent.training import Budget
 
     steps = math.inf if arguments.seconds else arguments.steps or DEFAULT_STEPS

@@ -76,7 +76,7 @@ class Agent(learning.Agent):
 class _Worlds(VecEnv):
     """The library wants the next episode to begin in the step that ends the last, and values of about one."""
 
-    def __init__(self, learner: "Learner") -> None:
+    def __init__(self, learner: Learner) -> None:
         self._learner, env = learner, learner.env
         super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
 

@@ -39,7 +39,7 @@ def _read_metrics(run: Run) -> dict[str, Array]:
         rows = list(csv.DictReader(path.read_text().split("\n")[:-1])) if path.exists() else []
         names = ("steps", "seconds", *pictures.CURVES) if rows else ()
         return {name: np.array([float(row[name]) for row in rows]) for name in names}
-    except (ValueError, TypeError, KeyError, csv.Error):
+    except ValueError, TypeError, KeyError, csv.Error:
         raise InputError(f"{path}: damaged") from None
 
 

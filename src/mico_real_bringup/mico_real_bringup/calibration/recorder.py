@@ -9,7 +9,7 @@ from typing import Any
 import cv2
 import numpy as np
 import PIL.Image
-from sensor_msgs.msg import Image, JointState
+from sensor_msgs.msg import JointState
 
 from mico_description.vectors import Array
 from mico_dqn_agent.files import write_atomically
@@ -20,7 +20,7 @@ from mico_env.limits import Limits
 from mico_env.observation import SIZE
 from mico_env.settings import InputError
 from mico_interfaces.msg import StepResult
-from mico_nodes.frames import grey_array, subscribe_to_frames
+from mico_nodes.frames import Frames
 from mico_nodes.messages import arrival, seconds
 from mico_nodes.mover import Mover
 from mico_nodes.node import GraphError, run_node
@@ -58,8 +58,8 @@ class CalibrationRecorder(Supervised):
             poses.append(left.pop(int(np.abs(np.subtract(left, poses[-1]))[:, :3].sum(axis=1).argmin())))
         return poses
 
-    def _on_frame(self, frame: Image, info: dict[str, Any]) -> None:
-        self._frame, self._frame_at = grey_array(frame), arrival(info)
+    def _on_frame(self, frame: Array, _: Any, info: dict[str, Any]) -> None:
+        self._frame, self._frame_at = frame, arrival(info)
         small = cv2.resize(self._frame, (SIZE, SIZE), interpolation=cv2.INTER_AREA).astype(np.float32)
         if self._is_touring:
             self._changes.append((self._frame_at, change(self._small, small)))
@@ -75,7 +75,7 @@ class CalibrationRecorder(Supervised):
         return self._is_running and len(self._rows) > 1
 
     def work(self) -> None:
-        subscribe_to_frames(self, self._on_frame)
+        Frames(self, self._on_frame)
         self.wait_until(self._mover.ready, math.inf, "the driver")
         self.take_orders("start")
         height = f"{1000 * self._cell.table.height:.0f} mm"
@@ -92,7 +92,7 @@ class CalibrationRecorder(Supervised):
         try:
             with self.ordered(prompt):
                 stage()
-        except (HaltedError, GraphError):  # the bridge has shown the reason
+        except HaltedError, GraphError:  # the bridge has shown the reason
             return False
         return True
 

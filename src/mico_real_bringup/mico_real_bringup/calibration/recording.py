@@ -64,7 +64,7 @@ def _read_rows(path: Path) -> list[tuple[str, dict[str, str]]]:
         delimiter = max(",;\t", key=next((line for line in text.split("\n") if "q1" in line.lower()), "").count)
         reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True)
         lines = [(reader.line_num, [cell.strip() for cell in cells]) for cells in reader]
-    except (UnicodeDecodeError, csv.Error):
+    except UnicodeDecodeError, csv.Error:
         raise InputError(f"{path}: not CSV in UTF-8; save it as that") from None
     lines = [(number, cells) for number, cells in lines if any(cells) and not cells[0].startswith("#")]
     headers = [[cell.lower() for cell in cells] for _, cells in lines]
@@ -121,6 +121,6 @@ def _read_frame(path: Path, where: str) -> tuple[Array, tuple[int, int]]:
         raise InputError(too_large) from None
     except FileNotFoundError:
         raise InputError(f"{where} is missing") from None
-    except (OSError, SyntaxError):
+    except OSError, SyntaxError:
         raise InputError(f"{where} cannot be read as a picture") from None
     return np.asarray(grey), (width, height)

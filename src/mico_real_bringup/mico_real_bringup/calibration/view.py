@@ -36,7 +36,7 @@ class View(NamedTuple):
         rays = project_all(Pinhole(self.pose, 1.0, 0.0, 0.0), points)[:, :2]
         return np.asarray(bend(rays, self.k1) * self.focal * min(size) + np.divide(size, 2))
 
-    def moved(self, step: Array, pivot: Array) -> "View":
+    def moved(self, step: Array, pivot: Array) -> View:
         """Orbit the pivot (3 parts of `step`), slide (2), back away, zoom while backing away, and change k1.
 
         Each leaves the pivot's image much as the others found it, which keeps the fit close to linear.
