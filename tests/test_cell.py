@@ -13,6 +13,7 @@ CLEAN = "camera:\n  position: [0.4, -0.85, 0.5]\ntable: {height: 0.01}\n"
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         CLEAN.encode("utf-16"),
         ("---\n# café\n" + CLEAN.replace("0.01", "1e-2").replace("0.4", "'0.4'")).encode(),
+        (CLEAN + "keep_out:\n#  - {x: [0, 1]}\nstart: ~\nobject:\n  area: null\n  mass:\nworkspace: NULL\n").encode(),
     ],
 )
 def test_files_as_people_save_them(tmp_path, content):
@@ -32,6 +33,8 @@ def test_files_as_people_save_them(tmp_path, content):
         ("camera: {position: [0.4, -0.8]}", "missing"),
         ("table: {height: .nan}", "table.height"),
         ("table: 0.02", "table"),
+        ("table: 'null'", "table"),
+        ("camera: {position: [0.4, ~, 0.5]}", "camera.position.1"),
         ("table: {height: 0}\ntable: {height: 0.1}", "'table' is given twice"),
         ("camera: [", "line"),
         ("", "empty"),

@@ -9,6 +9,7 @@ import pydantic
 import yaml
 
 MAX_YAML_BYTES = 64_000
+_NULL = "tag:yaml.org,2002:null"
 
 
 class InputError(ValueError):
@@ -18,6 +19,7 @@ class InputError(ValueError):
 class _Loader(yaml.BaseLoader):
     """Leaves scalars as text for the field's type to parse: YAML's own guesses misread `1e-4` and `010`."""
 
+    yaml_implicit_resolvers = yaml.SafeLoader.yaml_implicit_resolvers  # these only tag a scalar
     built = 0
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
@@ -26,14 +28,15 @@ class _Loader(yaml.BaseLoader):
         if self.built > MAX_YAML_BYTES:
             raise yaml.MarkedYAMLError(problem=f"its aliases stand for more than {MAX_YAML_BYTES:,} values")
         self.constructed_objects.clear()
-        return super().construct_object(node, deep)
+        return None if node.tag == _NULL else super().construct_object(node, deep)
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        """A key with no value, `null` or `~` counts as omitted."""
         mapping = super().construct_mapping(node, deep)
         if len(mapping) < len(node.value):
             keys = [key.value for key, _ in node.value]
             raise yaml.MarkedYAMLError(problem=f"'{max(keys, key=keys.count)}' is given twice")
-        return mapping
+        return {key: value for key, value in mapping.items() if value is not None}
 
 
 def read_yaml(path: Path) -> dict[str, Any]:
