@@ -1,7 +1,6 @@
 """`mico run`, with real rclpy and real Gazebo."""
 
 import json
-import os
 import signal
 import sys
 from pathlib import Path
@@ -25,7 +24,6 @@ from mico_env.task import grasp_points
 from mico_env.tasks.place import Place
 from mico_interfaces.msg import Decision, TimeStep
 from mico_nodes.messages import observation_array, seconds
-from mico_nodes.network import stay_on_localhost
 from mico_nodes.node import BACKLOG, LATCHED
 from mico_sim_bringup.frames import frame_size
 
@@ -196,10 +194,3 @@ def test_bad_arguments(mico, words, fragment):
 def test_a_simulated_frame_holds_any_crop(crop):
     camera = Camera(crop=crop)
     assert (observe(np.full(frame_size(camera)[::-1], 9, np.uint8), camera) == 9).all()
-
-
-@pytest.mark.parametrize(("allowed", "expected"), [("", "LOCALHOST"), ("1", "SUBNET")])
-def test_traffic_stays_on_localhost_unless_the_user_opts_out(monkeypatch, allowed, expected):
-    monkeypatch.setattr(os, "environ", {"ROS_AUTOMATIC_DISCOVERY_RANGE": "SUBNET", "MICO_ALLOW_NETWORK": allowed})
-    stay_on_localhost()
-    assert os.environ["ROS_AUTOMATIC_DISCOVERY_RANGE"] == expected

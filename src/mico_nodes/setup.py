@@ -8,7 +8,7 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/mico_nodes"]),
         ("share/mico_nodes", ["package.xml"]),
     ],
-    package_data={"": ["parameters.yaml"]},
+    package_data={"": ["parameters.yaml", "loopback.xml"]},
     entry_points={
         "console_scripts": [
             "camera = mico_nodes.camera:main",
@@ -18,6 +18,7 @@ setup(
             "policy = mico_nodes.policy:main",
             "recorder = mico_nodes.recorder:main",
             "visualizer = mico_nodes.visualizer:main",
-        ]
+        ],
+        "mico.commands": ["localhost = mico_nodes.localhost_command"],
     },
 )

@@ -1,5 +1,6 @@
 """What every node shares: parameters, diagnostics, waiting with a deadline, and a clean exit."""
 
+import math
 import sys
 import threading
 import time
@@ -11,7 +12,7 @@ from typing import Any
 import rclpy
 import rclpy.node
 import yaml
-from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus
+from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
 from rclpy.executors import SingleThreadedExecutor, TimeoutException
@@ -28,6 +29,7 @@ from mico_nodes.network import stay_on_localhost
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # a late subscriber gets the last message
 BACKLOG = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # for a subscriber that is often busy
 MAX_DRAINED = 1000
+NOTICE_PERIOD = 15.0  # s between two lines that say what a node is waiting for
 
 
 class GraphError(RuntimeError):
@@ -49,10 +51,11 @@ class Node(rclpy.node.Node):
 
     interrupt = threading.Event()
     heartbeat_period: float | None = None  # s, for a node whose death must halt a physical arm
+    is_ready = True  # a node that is not sends no heartbeat, and so keeps the arm from being armed
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._role = name
+        self._role, self._started_at = name, time.monotonic()
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
@@ -60,7 +63,7 @@ class Node(rclpy.node.Node):
         self.is_physical: bool = self.parameter("physical", "The back end is the Kinova bridge, on an arm or the mock")
         if self.is_physical and self.heartbeat_period:
             heartbeats, beat = self.create_publisher(String, "heartbeat", 1), String(data=name)
-            self.every(self.heartbeat_period, lambda: heartbeats.publish(beat))
+            self.every(self.heartbeat_period, lambda: heartbeats.publish(beat) if self.is_ready else None)
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
         """On the steady clock."""
@@ -82,12 +85,18 @@ class Node(rclpy.node.Node):
         """Whether all is well, and a few words for /diagnostics."""
         return True, "running"
 
+    def details(self) -> dict[str, object]:
+        """Keys and values for /diagnostics."""
+        return {}
+
     def _publish_diagnostics(self) -> None:
         healthy, text = self.health()
         level = DiagnosticStatus.OK if healthy else DiagnosticStatus.WARN
         status = DiagnosticStatus(level=level, name=self.get_fully_qualified_name(), message=text, hardware_id="mico")
+        details = {"ready": self.is_ready, "uptime_s": round(time.monotonic() - self._started_at), **self.details()}
+        status.values = [KeyValue(key=key, value=str(value)) for key, value in details.items()]
         message = DiagnosticArray(status=[status])
-        message.header.stamp = self.get_clock().now().to_msg()
+        message.header.stamp = Clock().now().to_msg()  # the wall's: simulated time is zero until a simulator runs
         self._diagnostics.publish(message)
 
     def spin(self, timeout: float) -> None:
@@ -118,6 +127,18 @@ class Node(rclpy.node.Node):
             if time.monotonic() > deadline:
                 raise GraphError(f"waited {timeout:g} s for {what}")
             self.spin(0.05)
+
+    def wait_for_start(self, condition: Callable[[], object], what: str, timeout: float = math.inf) -> None:
+        """`wait_until`, for something that may take long to come up. Says so meanwhile."""
+        began = time.monotonic()
+
+        def is_up() -> object:
+            if (waited := time.monotonic() - began) > NOTICE_PERIOD:
+                notice = f"Waiting for {what} ({waited:.0f} s so far)"
+                self.get_logger().info(notice, throttle_duration_sec=NOTICE_PERIOD)
+            return condition()
+
+        self.wait_until(is_up, timeout, what)
 
     def work(self) -> None:
         while True:

@@ -21,6 +21,7 @@ SendGoal = JointStep.Impl.SendGoalService
 
 class PolicyNode(Node):
     heartbeat_period = 0.25
+    is_ready = False
 
     def __init__(self) -> None:
         super().__init__("policy")
@@ -39,7 +40,10 @@ class PolicyNode(Node):
             self.create_subscription(Progress, "progress", self._on_progress, LATCHED)
 
     def health(self) -> tuple[bool, str]:
-        return self._policy is not None, "ready" if self._policy else "waiting for the learner"
+        return self.is_ready, "ready" if self.is_ready else "waiting for the learner or joint_step_server"
+
+    def details(self) -> dict[str, object]:
+        return {"run": self._run or "default", "epsilon": self._epsilon}
 
     def work(self) -> None:
         self.wait_until(lambda: self._epsilon is not None, math.inf, "the learner")
@@ -47,6 +51,7 @@ class PolicyNode(Node):
         self._policy.act_on(np.zeros((SIZE, SIZE), np.uint8), np.full(6, np.pi), False, np.zeros(3))  # compile now
         self.wait_until(self._stepper.service_is_ready, math.inf, "joint_step_server")
         self.create_subscription(TimeStep, "time_step", self._on_time_step, LATCHED)
+        self.is_ready = True
         super().work()
 
     def _on_progress(self, progress: Progress) -> None:

@@ -23,6 +23,7 @@ class HaltedError(Exception):
 
 class Supervised(Node):
     heartbeat_period = 0.25
+    is_ready = False
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -43,6 +44,8 @@ class Supervised(Node):
             self._order, self._halt_reason = "", status.reason
 
     def take_orders(self, *names: str) -> None:
+        """Call once nothing is left to load, compile or wait for: from now on the arm can be armed."""
+        self.is_ready = True
         for name in names:
             self.create_service(Trigger, name, lambda _, response, name=name: self._on_order(name, response))
 
