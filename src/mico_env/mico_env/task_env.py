@@ -1,5 +1,6 @@
 """A task in Robox, as a Gymnasium vector environment."""
 
+import math
 from pathlib import Path
 from typing import Any, get_args
 
@@ -23,6 +24,7 @@ from mico_env.task import Sense, task_named
 
 Observation = Any  # for pixels, a dict of arrays; for the state, one array
 RENDER_SIZE = 256
+UNLIMITED = -1  # as `max_episode_steps`, in Gymnasium
 EPISODE = np.dtype([("index", "i8"), ("steps", "i8"), ("progress", "f8"), ("ended", "?")], align=True)
 
 
@@ -61,12 +63,20 @@ class TaskVectorEnv(VectorEnv[Observation, Array, Array]):
         self.episodes = np.zeros(num_envs, EPISODE)
         self.keypoints = np.zeros((num_envs, 0), np.float32)  # true pixels of the points and the arm: for teaching only
         self._seed, self._held_out = 0, held_out
-        self._max_steps = max_episode_steps or self.task.step_limits[self._kind]
+        if max_episode_steps and max_episode_steps < UNLIMITED:
+            raise InputError(f"max_episode_steps must be positive, or {UNLIMITED} for no limit")
+        self.task_step_limit = self.task.step_limits[self._kind]
+        self._max_steps = math.inf if max_episode_steps == UNLIMITED else max_episode_steps or self.task_step_limit
         self._pinhole = observation_pinhole(self.cell.camera)
         shards = self.robox.shards.slices
         self._renderers = [Renderer(self.cell, self._pinhole, part.stop - part.start) for part in shards]
         self._viewer: Renderer | None = None
-        self._frames = np.zeros((num_envs, self.task.frames - 1, SIZE, SIZE), np.uint8)  # those before the next
+        self._stacks = np.zeros((num_envs, self.task.frames, SIZE, SIZE), np.uint8)  # last observed, if of several
+
+    @property
+    def _frames(self) -> Array:
+        """Those before the next."""
+        return self._stacks[:, 1:]
 
     def _make_spaces(self) -> None:
         size = self.task.action_size(self._kind)
@@ -95,14 +105,20 @@ class TaskVectorEnv(VectorEnv[Observation, Array, Array]):
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
+        """`options["reset_mask"]` may choose the worlds. The others go on, and so does the numbering."""
+        mask = np.asarray((options or {}).get("reset_mask", np.ones(self.num_envs, bool)))
+        if mask.shape != (self.num_envs,) or mask.dtype != bool or not mask.any():
+            raise InputError(f"reset_mask must be {self.num_envs} booleans, at least one of them true")
+        if not mask.all():
+            return self.restart(mask.nonzero()[0], seed), {}
         super().reset(seed=seed)
         self._seed = int(self.np_random.integers(2**63)) if seed is None else seed
         self.episodes["index"] = -1
         return self.restart(np.arange(self.num_envs)), {}
 
-    def restart(self, worlds: Array) -> Observation:
-        """Begin these worlds' next episodes now, without spending a step on it."""
-        self._start(worlds)
+    def restart(self, worlds: Array, seed: int | None = None) -> Observation:
+        """Begin these worlds' next episodes now, without spending a step on it, or their first ones under `seed`."""
+        self._start(worlds, seed)
         self.episodes["progress"][worlds] = self._measure()[0][worlds]
         return self._next_observation(worlds, worlds)
 
@@ -157,12 +173,14 @@ class TaskVectorEnv(VectorEnv[Observation, Array, Array]):
         }
 
     def _next_observation(self, advanced: Array | slice, started: Array) -> Observation:
-        """An episode's first frame fills its whole stack."""
+        """An episode's first frame fills its whole stack. A world that has not advanced shows its last one again."""
         observation = self.observe()
         if self._frames.size and self._sense == "pixels":
             stacks = observation["image"].transpose(0, 3, 1, 2)
             stacks[started] = stacks[started, -1:]
-            self._frames[advanced] = stacks[advanced, 1:]
+            self._stacks[advanced] = stacks[advanced]
+            if not isinstance(advanced, slice):
+                stacks[:] = self._stacks
         return observation
 
     def render(self) -> tuple[Array, ...]:
@@ -181,11 +199,12 @@ class TaskVectorEnv(VectorEnv[Observation, Array, Array]):
         views = {f"{name}.{field}": array[field] for name, array in records for field in array.dtype.names or ()}
         return views | ({"frames": self._frames} if self._frames.size else {})
 
-    def _start(self, worlds: Array) -> None:
+    def _start(self, worlds: Array, seed: int | None = None) -> None:
         for world in worlds.tolist():
             index = int(self.episodes["index"].max()) + 1
             self.episodes[world] = (index, 0, 0.0, False)
-            self._stage(world, lift.episode_rng(self._seed, index, self._held_out))
+            episode = (self._seed, index) if seed is None else (seed, world)
+            self._stage(world, lift.episode_rng(*episode, self._held_out))
 
     def _stage(self, world: int, rng: np.random.Generator) -> None:
         start, closed = self.task.draw(rng), self.task.starts_closed

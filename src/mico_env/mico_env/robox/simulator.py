@@ -1,5 +1,7 @@
 """A batch of worlds, each with an arm, a cube, any props and a look. It knows nothing of tasks."""
 
+from typing import Any
+
 import numpy as np
 
 from mico_description.vectors import Array
@@ -31,6 +33,10 @@ class Robox:
         for index, prop in enumerate(self._furniture.props):
             blank["prop_halves"][index], blank["prop_shapes"][index] = np.divide(prop.size, 2), prop.shape
             blank["prop_shades"][index], blank["props"] = prop.shade, index + 1
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy builds its own contact models: they hold addresses, and no state between two ticks."""
+        return {**vars(self), "_models": [{} for _ in self._models]}
 
     @property
     def rest_heights(self) -> Array:
