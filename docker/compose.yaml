@@ -35,5 +35,5 @@ services:
     tty: true
     network_mode: host
     ipc: host
-    environment: [DISPLAY, ROS_DOMAIN_ID, MICO_ALLOW_NETWORK, ROS_AUTOMATIC_DISCOVERY_RANGE=LOCALHOST]
+    environment: [DISPLAY, ROS_DOMAIN_ID, MICO_ALLOW_NETWORK, ROS_AUTOMATIC_DISCOVERY_RANGE, ROS_STATIC_PEERS]
     volumes: ["..:/data", "/tmp/.X11-unix:/tmp/.X11-unix:ro"]

@@ -1,18 +1,20 @@
-"""The graph's nodes on a simulator. A bringup includes this inside its namespace."""
-
-import json
+"""The graph's nodes, on any back end. A bringup includes this inside its namespace."""
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
 
-from mico_nodes.launching import graph_node, part_arguments
-from mico_nodes.session import node_names
+from mico_nodes.launching import essential, part_arguments, plan_of_part
 
 
 def nodes(context: LaunchContext) -> list[Node]:
-    settings, clock = json.loads(context.launch_configurations["settings"]), context.launch_configurations["clock"]
-    return [graph_node(context, "mico_nodes", name, settings, clock) for name in node_names(settings)]
+    plan, remappings = plan_of_part(context), [("/clock", context.launch_configurations["clock"])]
+    return [
+        Node(
+            package=package, executable=name, parameters=[plan.parameter_file], remappings=remappings, **essential(name)
+        )
+        for name, package in plan.nodes.items()
+    ]
 
 
 def generate_launch_description() -> LaunchDescription:

@@ -1,30 +1,29 @@
 """rviz and the nodes that feed it. A bringup includes this inside its namespace, beside robot_state_publisher."""
 
-import json
 from pathlib import Path
 
 from launch import LaunchContext, LaunchDescription
 from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
 
-from mico_nodes.launching import OWN_TF, node_parameters, part_arguments
+from mico_nodes.launching import OWN_TF, part_arguments, plan_of_part
 
 
 def nodes(context: LaunchContext) -> list[Node]:
-    settings = json.loads(context.launch_configurations["settings"])
+    plan = plan_of_part(context)
     remappings = [("/clock", context.launch_configurations["clock"]), *OWN_TF]
     return [
         Node(
             package="mico_nodes",
             executable="visualizer",
-            parameters=node_parameters(context, settings),
+            parameters=[plan.parameter_file],
             remappings=remappings,
         ),
         Node(
             package="rviz2",
             executable="rviz2",
             arguments=["--display-config", str(Path(__file__).with_name("mico.rviz"))],
-            parameters=[{"use_sim_time": settings.get("use_sim_time", False)}],
+            parameters=[{"use_sim_time": plan.use_sim_time}],
             remappings=remappings,
         ),
     ]

@@ -182,7 +182,10 @@ def test_every_rviz_display_has_its_topic():
         (["--seconds", "5"], "--train"),
         (["--namespace", "my arm"], "namespace"),
         (["--meshes", "."], "gazebo"),
-        (["--animation", "/nowhere/a.gif"], "cannot write"),
+        (["--animation", "/nowhere/a.gif"], "no such folder"),
+        (["--animation", "lift.mp4"], ".gif"),
+        (["--animation", ROOT / "docs" / "lift.gif"], "already exists"),
+        (["--params", "nowhere.yaml"], "nowhere.yaml"),
         (["--train", "--out", Path(__file__).parent], "already exists"),
     ],
 )

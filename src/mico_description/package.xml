@@ -6,7 +6,6 @@
   <maintainer email="maintainers@example.org">The mico-dqn maintainers</maintainer>
   <license>Apache-2.0</license>
 
-  <exec_depend>python3-numpy</exec_depend>
   <exec_depend>xacro</exec_depend>
 
   <export>

@@ -7,9 +7,6 @@
   <license>Apache-2.0</license>
 
   <exec_depend>mico_env</exec_depend>
-  <exec_depend>python3-jinja2</exec_depend>
-  <exec_depend>python3-matplotlib</exec_depend>
-  <exec_depend>python3-tqdm</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -7,9 +7,6 @@
   <license>Apache-2.0</license>
 
   <exec_depend>mico_description</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
-  <exec_depend>python3-yaml</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -12,8 +12,6 @@
   <exec_depend>launch_ros</exec_depend>
   <exec_depend>mico_dqn_agent</exec_depend>
   <exec_depend>mico_interfaces</exec_depend>
-  <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-psutil</exec_depend>
   <exec_depend>rcl_interfaces</exec_depend>
   <exec_depend>rclpy</exec_depend>
   <exec_depend>rmw_fastrtps_cpp</exec_depend>

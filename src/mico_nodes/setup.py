@@ -1,5 +1,7 @@
 from setuptools import find_packages, setup
 
+EXECUTABLES = "camera episode_manager joint_step_server learner policy recorder visualizer".split()
+
 setup(
     name="mico_nodes",
     version="0.1.0",
@@ -10,15 +12,7 @@ setup(
     ],
     package_data={"": ["parameters.yaml", "loopback.xml"]},
     entry_points={
-        "console_scripts": [
-            "camera = mico_nodes.camera:main",
-            "episode_manager = mico_nodes.episode_manager:main",
-            "joint_step_server = mico_nodes.joint_step_server:main",
-            "learner = mico_nodes.learner:main",
-            "policy = mico_nodes.policy:main",
-            "recorder = mico_nodes.recorder:main",
-            "visualizer = mico_nodes.visualizer:main",
-        ],
+        "console_scripts": [f"{name} = mico_nodes.executables:{name}" for name in EXECUTABLES],
         "mico.commands": ["localhost = mico_nodes.localhost_command"],
     },
 )

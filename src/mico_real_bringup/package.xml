@@ -10,9 +10,6 @@
   <exec_depend>mico_launch</exec_depend>
   <exec_depend>mico_nodes</exec_depend>
   <exec_depend>mico_sim_bringup</exec_depend>
-  <exec_depend>python3-numpy</exec_depend>
-  <exec_depend>python3-opencv</exec_depend>
-  <exec_depend>python3-pil</exec_depend>
 
   <export>
     <build_type>ament_python</build_type>

@@ -2,6 +2,8 @@ from glob import glob
 
 from setuptools import find_packages, setup
 
+EXECUTABLES = "bridge calibration_recorder console episode_manager mock_driver prepare".split()
+
 setup(
     name="mico_real_bringup",
     version="0.1.0",
@@ -12,13 +14,7 @@ setup(
         ("share/mico_real_bringup/launch", glob("launch/*.py")),
     ],
     entry_points={
-        "console_scripts": [
-            "bridge = mico_real_bringup.bridge.node:main",
-            "calibration_recorder = mico_real_bringup.calibration.recorder:main",
-            "console = mico_real_bringup.console:main",
-            "episode_manager = mico_real_bringup.trials.node:main",
-            "mock_driver = mico_real_bringup.mock.node:main",
-        ],
+        "console_scripts": [f"{name} = mico_real_bringup.executables:{name}" for name in EXECUTABLES],
         "mico.backends": ["mock = mico_real_bringup.rehearsal"],
         "mico.commands": [
             "calibrate = mico_real_bringup.calibrate_command",

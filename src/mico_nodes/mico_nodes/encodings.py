@@ -10,6 +10,7 @@ from mico_description.vectors import Array
 from mico_env.settings import InputError
 
 JPEG_START = b"\xff\xd8\xff"
+LUMA_BLACK, LUMA_GAIN = 16, 255 / 219  # YUV's luma spans only 16 to 235
 
 
 class Layout(NamedTuple):
@@ -36,11 +37,11 @@ LAYOUTS = {
     "8UC1": _ORDERS["mono"],
     "8UC3": _ORDERS["bgr"],  # OpenCV's own order
     "8UC4": _ORDERS["bgra"],
-    # Through RGB: the bare luma spans only 16 to 235.
     **dict.fromkeys(("yuv422", "uyvy"), Layout(2, cv2.COLOR_YUV2RGB_UYVY)),
     **dict.fromkeys(("yuv422_yuy2", "yuyv"), Layout(2, cv2.COLOR_YUV2RGB_YUY2)),
     "nv12": Layout(1, cv2.COLOR_YUV2RGB_NV12, rows=1.5),
     "nv21": Layout(1, cv2.COLOR_YUV2RGB_NV21, rows=1.5),
+    "nv24": Layout(1),  # OpenCV lacks it, so only its plane of luma is read
 }
 
 
@@ -59,6 +60,8 @@ def _unpacked(frame: Any, data: Array) -> Array:
     if layout.sample_bytes == 2:
         samples = samples[:, 0::2] if frame.is_bigendian else samples[:, 1::2]  # the high bytes
     pixels = samples if layout.channels == 1 else samples.reshape(rows, frame.width, layout.channels)
+    if frame.encoding == "nv24":
+        return cv2.addWeighted(pixels, LUMA_GAIN, pixels, 0, -LUMA_GAIN * LUMA_BLACK)
     try:
         return pixels if layout.to_rgb is None else cv2.cvtColor(pixels, layout.to_rgb)
     except cv2.error:

@@ -23,7 +23,6 @@ class EpisodeManager(Episodes):
     def __init__(self) -> None:
         super().__init__()
         self._training = self.parameter("train", "Play training episodes until the learner finishes, then score")
-        self._episode_steps = self.parameter("episode_steps", "The most steps in a scored episode")
         self._props = np.zeros((0, 3))  # where this episode's are
         self._training_steps = self.parameter("training_steps", "The most steps in a training episode")
         self._progress: Progress | None = None
@@ -36,11 +35,13 @@ class EpisodeManager(Episodes):
         return response
 
     def work(self) -> None:
-        self.wait_until(self._object.ready, self._start_timeout, "object/pose and object/place from the back end")
-        self.wait_until(lambda: self._frame, self._start_timeout, "a frame on camera/observation")
-        self.wait_until(self._mover.ready, self._start_timeout, "joint_step_server and the arm's controllers")
+        self.wait_for_start(
+            self._object.ready, "the simulator to offer object/pose and object/place", self._start_timeout
+        )
+        self.wait_for_start(lambda: self._frame, "a frame on camera/observation", self._start_timeout)
+        self.wait_for_start(self._mover.ready, "joint_step_server and the arm's controllers", self._start_timeout)
         if self._training:
-            self.wait_until(lambda: self._progress, self._start_timeout, "the learner")
+            self.wait_for_start(lambda: self._progress, "the learner", self._start_timeout)
             while not self._training_finished():
                 self._run_episode(TRAINING_OFFSET + self._started_episodes)
             self._training = False

@@ -30,6 +30,7 @@ class Episodes(Node):
         self._suite = self.parameter("suite", "How episodes are drawn: varied or static")
         self._seed = self.parameter("seed", "Of the episodes")
         self._score_file = self.parameter("score_file", "Where to write the score as JSON; empty for nowhere")
+        self._episode_steps = self.parameter("episode_steps", "The most steps in a scored episode")
         self._start_timeout = self.parameter("start_timeout", "How long the other nodes may take to come up")
         self._timeout = self.parameter("step_timeout", "How long a step, a move or a frame may take")
         self._limits, self._started_episodes, self._activity = self._task.limits, 0, "waiting for the graph"
@@ -43,6 +44,9 @@ class Episodes(Node):
 
     def health(self) -> tuple[bool, str]:
         return self._started_episodes > 0, self._activity
+
+    def details(self) -> dict[str, object]:
+        return {"episodes_started": self._started_episodes, "episodes_to_score": self._episodes}
 
     def _report(self, score: dict[str, Any]) -> None:
         self.get_logger().info(describe(score))
@@ -102,9 +106,12 @@ class Episodes(Node):
         def answered() -> bool:
             return self._result is not None and bool(self._result.observed == frame.header.stamp)
 
+        def is_over() -> bool:
+            return answered() or self._is_abandoned(False)
+
         self._result, asked_at = None, time.monotonic()
-        timeout = self._start_timeout if self._loading_time is None else self._timeout
-        self.wait_until(lambda: answered() or self._is_abandoned(False), timeout, "the policy's step to finish")
         if self._loading_time is None:
+            self.wait_for_start(is_over, "the policy's first step", self._start_timeout)
             self._loading_time = time.monotonic() - asked_at
+        self.wait_until(is_over, self._timeout, "the policy's step to finish")
         return None if self._is_abandoned(answered()) else self._result

@@ -12,7 +12,7 @@ from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 from mico_description.arm import JOINTS
 from mico_description.vectors import Array
 
-WORLD_FRAME, CAMERA_FRAME = "world", "camera"
+WORLD_FRAME, CAMERA_FRAME = "world", "camera_optical_frame"
 
 
 def seconds(stamp: Any) -> float:

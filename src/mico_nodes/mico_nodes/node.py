@@ -5,13 +5,10 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from functools import cache
-from pathlib import Path
 from typing import Any
 
 import rclpy
 import rclpy.node
-import yaml
 from diagnostic_msgs.msg import DiagnosticArray, DiagnosticStatus, KeyValue
 from rcl_interfaces.msg import ParameterDescriptor
 from rclpy.clock import Clock, ClockType
@@ -25,6 +22,7 @@ from mico_env.cell import Cell
 from mico_env.settings import InputError
 from mico_env.task import Task, task_named
 from mico_nodes.network import stay_on_localhost
+from mico_nodes.parameters import defaults_of
 
 LATCHED = QoSProfile(depth=1, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # a late subscriber gets the last message
 BACKLOG = QoSProfile(depth=100, durability=DurabilityPolicy.TRANSIENT_LOCAL)  # for a subscriber that is often busy
@@ -38,12 +36,6 @@ class GraphError(RuntimeError):
 
 class _InterruptedError(Exception):
     pass
-
-
-@cache
-def _defaults(node_name: str) -> dict[str, Any]:
-    sections = yaml.safe_load(Path(__file__).with_name("parameters.yaml").read_bytes())
-    return {**sections["/**"]["ros__parameters"], **sections.get(f"/**/{node_name}", {}).get("ros__parameters", {})}
 
 
 class Node(rclpy.node.Node):
@@ -71,7 +63,7 @@ class Node(rclpy.node.Node):
 
     def parameter(self, name: str, description: str) -> Any:
         descriptor = ParameterDescriptor(description=description, read_only=True)
-        return self.declare_parameter(name, _defaults(self._role)[name], descriptor).value
+        return self.declare_parameter(name, defaults_of(self._role)[name], descriptor).value
 
     def task_parameter(self) -> Task:
         """In the cell of `cell_parameter`."""

@@ -1,5 +1,5 @@
 # Every node's parameters, with the values they take by default. To change some, pass a file of this shape
-# as `params`. `ros2 param describe` explains each one. Times are in seconds.
+# as `params`: what would have no effect is refused. `ros2 param describe` explains each one. Times are in seconds.
 
 /**:
   ros__parameters:
@@ -30,9 +30,9 @@
     episodes: 20
     suite: varied
     score_file: ""
-    episode_steps: 400
+    episode_steps: 400  # the commands take this and the next from the run's recipe
     training_steps: 400
-    start_timeout: 180.0
+    start_timeout: 900.0
     step_timeout: 30.0
     results: ""
 

@@ -1,14 +1,28 @@
 """What one start of the graph is to do. `mico run` and the launch files both take their parameters from here."""
 
 import re
+import time
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from mico_dqn_agent.run import Run
 from mico_env.settings import InputError
 
 GRAPH = ("camera", "joint_step_server", "episode_manager", "policy")
 GRAPH_ONLY_STEPS = 100  # a training episode's limit: long failures would crowd the few thousand steps that there are
+
+
+class Session(NamedTuple):
+    """A run, and the nodes' parameters for it: see `parameters.Graph`."""
+
+    run: Run
+    settings: dict[str, Any]
+    preferences: dict[str, Any]
+
+
+def dated(kind: str) -> Path:
+    """The folder for an output that the user has not named."""
+    return Path(time.strftime(f"runs/{kind}-%Y%m%d-%H%M%S"))
 
 
 def node_names(parameters: dict[str, Any]) -> tuple[str, ...]:
@@ -32,18 +46,18 @@ def _check_staged(run: Run) -> None:
         raise InputError(f"{run.folder}: for the task {run.recipe.task}, the graph needs a policy {need}")
 
 
-def playing(source: str | None, only_lift: str = "") -> tuple[Run, dict[str, Any]]:
-    """The run to score, and the nodes' parameters for that. `only_lift` names a caller that knows no other task."""
+def playing(source: str | None, only_lift: str = "") -> Session:
+    """Scores a run. `only_lift` names a caller that knows no other task."""
     run = Run.open(source)
     if only_lift:
         run.recipe.check_is_lift_dqn(only_lift)
     _check_staged(run)
-    return run, {
+    settings = {
         "run": str(run.folder.resolve()),
         "cell": str((run.folder / "cell.yaml").resolve()),
         "task": run.recipe.task,
-        "episode_steps": run.recipe.step_limit,
     }
+    return Session(run, settings, {"episode_steps": run.recipe.step_limit})
 
 
 def learning(
@@ -54,8 +68,8 @@ def learning(
     seed: int | None,
     seconds: float | None,
     graph_only: bool,
-) -> tuple[Run, dict[str, Any]]:
-    """The run to train, checked before any process starts, and the nodes' parameters for that."""
+) -> Session:
+    """Trains a run, which is checked before any process starts."""
     if seconds is not None and not 0 < seconds < float("inf"):
         raise InputError(f"seconds must be positive, got {seconds:g}")
     if graph_only and not resume:
@@ -65,7 +79,7 @@ def learning(
     with run.claim(resume):
         pass
     cell_file = run.folder / "cell.yaml" if resume else cell and Path(cell).resolve()
-    return run, {
+    settings = {
         "train": True,
         "run": str(run.folder),
         "resume": resume,
@@ -75,5 +89,7 @@ def learning(
         **({"seconds": float(seconds)} if seconds else {}),
         "graph_only": graph_only,
         "score_file": str(run.folder / "score.json"),
-        **({"training_steps": GRAPH_ONLY_STEPS} if graph_only else {}),
     }
+    limit = run.recipe.step_limit
+    training_steps = min(limit, GRAPH_ONLY_STEPS) if graph_only else limit
+    return Session(run, settings, {"episode_steps": limit, "training_steps": training_steps})

@@ -11,15 +11,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    from mico_nodes.network import stay_on_localhost
+
+    stay_on_localhost()  # importing rclpy loads the middleware
     import rclpy
     from std_srvs.srv import Trigger
 
     from mico_env.settings import InputError
-    from mico_nodes.network import stay_on_localhost
     from mico_nodes.session import checked_namespace
 
     namespace = checked_namespace(arguments.namespace)
-    stay_on_localhost()
     rclpy.init(args=[])
     try:
         node = rclpy.create_node("operate", namespace=namespace)

@@ -9,6 +9,7 @@ from mico_dqn_agent.score import wilson_interval
 from mico_dqn_agent.trials import SUMMARY
 from mico_env.lift import HOLD_SECONDS
 from mico_real_bringup.driver import check_mock_namespace, graph_settings, port_named
+from mico_real_bringup.mock.faults import Faults
 
 MODULES = {
     "mock_driver": "mico_real_bringup.mock.node",
@@ -16,6 +17,7 @@ MODULES = {
     "episode_manager": "mico_real_bringup.trials.node",
     "operator": "mico_real_bringup.mock.operator",
 }
+MORE_DEFAULTS = {"mock_driver": Faults().model_dump(mode="json")}
 
 
 def parameters(folder: Path, namespace: str, results: Path | None) -> dict[str, Any]:

@@ -20,6 +20,7 @@ from mico_env.cell import Cell
 from mico_nodes.node import GraphError, run_node
 from mico_sim_bringup import world
 from mico_sim_bringup.backend import Backend
+from mico_sim_bringup.gazebo_names import ARM, CUBE, IMAGE_TOPIC, PROP, TRIGGER_TOPIC
 from mico_sim_bringup.gz_transport import Transport
 
 STEPS_PER_TICK = round(world.FRAME_PERIOD / world.PHYSICS_STEP)
@@ -37,8 +38,8 @@ class GazeboSimulator:
         self._pending_poses: dict[str, list[float]] = {}  # by the model's name
         self._images: queue.SimpleQueue[Any] = queue.SimpleQueue()
         self._transport = Transport()
-        self._transport.subscribe(Image, world.IMAGE_TOPIC, self._images.put)
-        self._trigger = self._transport.repeater(world.TRIGGER_TOPIC, Boolean(data=True))
+        self._transport.subscribe(Image, IMAGE_TOPIC, self._images.put)
+        self._trigger = self._transport.repeater(TRIGGER_TOPIC, Boolean(data=True))
         self._fixture = gz.sim.TestFixture(world_file)
         self._fixture.on_pre_update(self._before_physics)
         self._fixture.finalize()
@@ -65,7 +66,7 @@ class GazeboSimulator:
 
     def _find_models(self, entities: Any) -> None:
         self._entities = entities
-        arm, self._cube_link = self._model(world.ARM), gz.sim.Link(self._model(world.CUBE).canonical_link(entities))
+        arm, self._cube_link = self._model(ARM), gz.sim.Link(self._model(CUBE).canonical_link(entities))
         self._joints = [gz.sim.Joint(arm.joint_by_name(entities, name)) for name in JOINTS]
         for joint, angle in zip(self._joints, self._targets.tolist(), strict=True):
             joint.enable_position_check(entities, True)
@@ -99,10 +100,10 @@ class GazeboSimulator:
         raise GraphError("Gazebo's camera gives no image")
 
     def place_object(self, pose: Array, appearance: int) -> None:
-        self._pending_poses[world.CUBE] = pose.tolist()
+        self._pending_poses[CUBE] = pose.tolist()
 
     def place_props(self, poses: Array) -> None:
-        self._pending_poses |= {f"{world.PROP}{index}": pose for index, pose in enumerate(poses.tolist())}
+        self._pending_poses |= {f"{PROP}{index}": pose for index, pose in enumerate(poses.tolist())}
 
 
 class GazeboBackend(Backend):

@@ -1,104 +1,82 @@
-"""The launch actions behind train.launch.py and play.launch.py: a simulator, the graph and rviz."""
+"""The launch actions behind train.launch.py and play.launch.py. It imports nothing that pip installs."""
 
 import os
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 from ament_index_python import get_package_share_path
-from launch import LaunchContext
-from launch.actions import DeclareLaunchArgument, ExecuteProcess
+from launch import LaunchContext, LaunchDescription
+from launch.actions import DeclareLaunchArgument, ExecuteProcess, GroupAction
 from launch_ros.actions import Node, PushRosNamespace
 
-from mico_env.actions import FINGER_OPEN
-from mico_env.cell import Cell
-from mico_nodes.launching import (
-    argument,
-    episode_count,
-    essential,
-    included,
-    node_parameters,
-    state_publisher,
-    switch,
-    temporary_folder,
-    viewing_arguments,
-)
-from mico_nodes.network import stay_on_localhost
-from mico_nodes.session import checked_namespace
-from mico_sim_bringup import world
-from mico_sim_bringup.meshes import mesh_files
+from mico_nodes.launching import describe, essential, is_on, parts, state_publisher, switch, viewing_arguments
+from mico_nodes.plan import Plan
+from mico_sim_bringup.gazebo_names import CUBE_TOPIC, IMAGE_TOPIC, NAME
 
+PACKAGE = "mico_sim_bringup"
 CONTROLLERS = ("joint_state_broadcaster", "arm_controller", "gripper_controller")
+SPAWNER_TIMEOUT = "300"  # s: a slow machine's Gazebo takes long over its first frame
 # Gazebo's name, the types in the bridge's notation, the graph's name
 BRIDGED = (
     ("/clock", "rosgraph_msgs/msg/Clock[gz.msgs.Clock", "clock"),
-    (world.IMAGE_TOPIC, "sensor_msgs/msg/Image[gz.msgs.Image", "camera/image_raw"),
-    (world.CUBE_TOPIC, "geometry_msgs/msg/PoseStamped[gz.msgs.Pose", "gazebo/object_pose"),
-    (f"/world/{world.NAME}/set_pose", "ros_gz_interfaces/srv/SetEntityPose", "gazebo/set_pose"),
+    (IMAGE_TOPIC, "sensor_msgs/msg/Image[gz.msgs.Image", "camera/image_raw"),
+    (CUBE_TOPIC, "geometry_msgs/msg/PoseStamped[gz.msgs.Pose", "gazebo/object_pose"),
+    (f"/world/{NAME}/set_pose", "ros_gz_interfaces/srv/SetEntityPose", "gazebo/set_pose"),
 )
 
 
-def common_arguments() -> list[DeclareLaunchArgument]:
-    return [
+def _spawner() -> Node:
+    """The controller manager hands neither its parameters nor its remappings to the controllers."""
+    parameters = "--param-file", str(get_package_share_path(PACKAGE) / "config" / "controllers.yaml")
+    own_clock = "--controller-ros-args", "-r /clock:=clock"
+    timeouts = "--switch-timeout", SPAWNER_TIMEOUT, "--service-call-timeout", SPAWNER_TIMEOUT
+    return Node(
+        package="controller_manager",
+        executable="spawner",
+        arguments=[*CONTROLLERS, *parameters, *own_clock, *timeouts],
+        **essential("the controllers' spawner", may_finish=True),
+    )
+
+
+def _gazebo(context: LaunchContext, world_file: str) -> list[Any]:
+    os.environ["GZ_PARTITION"] = Path(world_file).parent.name  # apart from any other Gazebo on this machine
+    plugins = os.pathsep.join(filter(None, map(os.environ.get, ("GZ_SIM_SYSTEM_PLUGIN_PATH", "LD_LIBRARY_PATH"))))
+    # Not gz_sim.launch.py: it goes through a shell, which keeps launch's signals from reaching the server.
+    server = ExecuteProcess(
+        cmd=["gz", "sim", "-r", "-s", "--headless-rendering", world_file],
+        name="gazebo",
+        additional_env={"GZ_SIM_SYSTEM_PLUGIN_PATH": plugins},
+        **essential("Gazebo"),
+    )
+    window = [] if is_on(context, "headless") else [ExecuteProcess(cmd=["gz", "sim", "-g"], name="gazebo_gui")]
+    bridge = Node(
+        package="ros_gz_bridge",
+        executable="parameter_bridge",
+        arguments=[f"{name}@{types}" for name, types, _ in BRIDGED],
+        remappings=[(name, ours) for name, _, ours in BRIDGED],
+        **essential("the bridge"),
+    )
+    adapter = Node(package=PACKAGE, executable="ros_gz_adapter", **essential("ros_gz_adapter"))
+    return [server, *window, bridge, _spawner(), adapter]
+
+
+def _simulation(context: LaunchContext, plan: Plan) -> list[Any]:
+    if plan.world_file:
+        simulator, clock = _gazebo(context, plan.world_file), "frame_clock"
+    else:
+        parameters = [plan.parameter_file]
+        robox = Node(package=PACKAGE, executable="robox_backend", parameters=parameters, **essential("Robox"))
+        simulator, clock = [robox], "clock"
+    graph = [PushRosNamespace(plan.namespace), *simulator, state_publisher(plan), *parts(context, plan, clock)]
+    return [GroupAction(graph)]
+
+
+def simulation(launch_file: str, *arguments: DeclareLaunchArgument) -> LaunchDescription:
+    common = [
         DeclareLaunchArgument("episodes", default_value="20", description="How many episodes to score"),
         switch("headless", True, "Leave out Gazebo's own window"),
         DeclareLaunchArgument("meshes", default_value="", description="Kinova's meshes folder, to draw the arm with"),
         DeclareLaunchArgument("namespace", default_value="/", description="Of the whole graph, clock and tf included"),
         *viewing_arguments(),
     ]
-
-
-def _gazebo(context: LaunchContext, cell: Cell, namespace: str, meshes: Path | None) -> list[Any]:
-    folder = temporary_folder()
-    controllers = str(get_package_share_path("mico_sim_bringup") / "config" / "controllers.yaml")
-    start = " ".join(map(str, [*np.radians(cell.start.joints_deg), FINGER_OPEN]))
-    control = {"controllers": controllers, "namespace": namespace, "start": start}
-    world_file = world.write_world(folder, cell, "plain", meshes, control=control)
-    os.environ["GZ_PARTITION"] = folder.name  # apart from any other Gazebo on this machine
-    plugins = os.pathsep.join(filter(None, map(os.environ.get, ("GZ_SIM_SYSTEM_PLUGIN_PATH", "LD_LIBRARY_PATH"))))
-    # Not gz_sim.launch.py: it goes through a shell, which keeps launch's signals from reaching the server.
-    server = ExecuteProcess(
-        cmd=["gz", "sim", "-r", "-s", "--headless-rendering", str(world_file)],
-        name="gazebo",
-        additional_env={"GZ_SIM_SYSTEM_PLUGIN_PATH": plugins},
-        **essential("Gazebo"),
-    )
-    window = [] if argument(context, "headless", bool) else [ExecuteProcess(cmd=["gz", "sim", "-g"], name="gazebo_gui")]
-    return [
-        server,
-        *window,
-        Node(
-            package="ros_gz_bridge",
-            executable="parameter_bridge",
-            arguments=[f"{name}@{types}" for name, types, _ in BRIDGED],
-            remappings=[(name, ours) for name, _, ours in BRIDGED],
-            **essential("the bridge"),
-        ),
-        Node(
-            package="controller_manager",
-            executable="spawner",
-            arguments=[*CONTROLLERS, "--switch-timeout", "60", "--service-call-timeout", "60"],
-            **essential("the controllers' spawner", may_finish=True),
-        ),
-        Node(package="mico_sim_bringup", executable="ros_gz_adapter", **essential("ros_gz_adapter")),
-        state_publisher(meshes, use_sim_time=True, **control),
-    ]
-
-
-def simulation(context: LaunchContext, backend: str, cell: Cell, settings: dict[str, Any]) -> list[Any]:
-    """`settings` are the nodes' parameters, from `mico_nodes.session`."""
-    stay_on_localhost()
-    namespace, meshes = checked_namespace(argument(context, "namespace") or "/"), argument(context, "meshes", Path)
-    if meshes:
-        meshes = mesh_files(meshes.resolve())[0].parent
-    settings = {**settings, "episodes": episode_count(context), "use_sim_time": True, "ideal_lens": True}
-    if backend == "gazebo":
-        simulator, clock = _gazebo(context, cell, namespace, meshes), "frame_clock"
-    else:
-        parameters = node_parameters(context, {"cell": settings["cell"], "real_time": argument(context, "rviz", bool)})
-        robox = Node(
-            package="mico_sim_bringup", executable="robox_backend", parameters=parameters, **essential("Robox")
-        )
-        simulator, clock = [robox, state_publisher(meshes, use_sim_time=True)], "clock"
-    parts = ("graph", "rviz") if argument(context, "rviz", bool) else ("graph",)
-    return [PushRosNamespace(namespace), *simulator, *(included(part, settings, clock) for part in parts)]
+    return describe(PACKAGE, launch_file, [*arguments, *common], _simulation)

@@ -12,7 +12,7 @@ from mico_env.settings import InputError
 
 PR_SET_PDEATHSIG = 1
 STOP_TIMEOUT = 15.0  # s for a node to exit after Ctrl-C; the learner saves a checkpoint first
-ECHOED = ("episode_manager", "learner", "bridge")
+ECHOED = ("episode_manager", "learner", "bridge", "camera")
 
 
 def _end_with_parent() -> None:

@@ -14,7 +14,7 @@ from rosgraph_msgs.msg import Clock
 from mico_interfaces.srv import PlaceObject
 from mico_nodes.messages import WORLD_FRAME
 from mico_nodes.node import Node, run_node
-from mico_sim_bringup.world import CUBE
+from mico_sim_bringup.gazebo_names import CUBE
 
 
 class RosGzAdapter(Node):

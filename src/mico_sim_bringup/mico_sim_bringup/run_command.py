@@ -5,13 +5,18 @@ import importlib.metadata
 import importlib.util
 import json
 import os
+import sys
 import tempfile
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from mico_dqn_agent.cli import INTERRUPTED
 from mico_dqn_agent.commands import options
 
+if TYPE_CHECKING:
+    from mico_nodes.parameters import Graph
+
+SCORING_DEFAULTS: dict[str, Any] = {"episodes": 50, "suite": "varied", "seed": 0, "argmax": False}
 TRAINING_FLAGS = ("out", "seconds", "recipe", "cell", "resume", "graph_only")
 
 
@@ -29,8 +34,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     from mico_sim_bringup.world import SCENERIES
 
     parser.add_argument("--backend", choices=("robox", "gazebo", *_added_backends()), required=True)
-    options.add_scoring(parser, 50, choices=PLAIN_SUITES, help="default: %(default)s")
-    parser.add_argument("--animation", type=Path, metavar="GIF", help="save the first episodes")
+    options.add_scoring(parser, SCORING_DEFAULTS["episodes"], choices=PLAIN_SUITES, help="default: %(default)s")
+    parser.add_argument("--animation", type=Path, metavar="GIF", help="save the first episodes in a new file")
     parser.add_argument("--namespace", help="of the graph (default: one of its own)")
     parser.add_argument("--params", type=Path, metavar="FILE", help="a ROS parameter file for the nodes")
     gazebo = parser.add_argument_group("Gazebo")
@@ -43,7 +48,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     training = parser.add_argument_group("training")
     training.add_argument("--train", action="store_true", help="learn in the graph, then score")
     training.add_argument("--out", type=Path, metavar="RUN", help="the run folder to write")
-    training.add_argument("--seconds", type=options.seconds, metavar="S", help="default: five minutes")
+    training.add_argument("--seconds", type=options.seconds, metavar="S", help="after start-up (default: 300)")
     training.add_argument("--recipe", metavar="NAME|FILE")
     training.add_argument("--cell", metavar="FILE")
     training.add_argument("--resume", action="store_true", help="continue RUN from its checkpoint")
@@ -65,75 +70,71 @@ def _check(arguments: argparse.Namespace) -> str | None:
         return "--scenery and --meshes need --backend gazebo or --simulator gazebo"
     if _simulator(arguments) == "gazebo" and not importlib.util.find_spec("gz"):
         return "Gazebo's Python bindings are missing: use ./mico from a checkout, or ros2 launch mico_sim_bringup"
-    if arguments.animation and (arguments.animation.is_dir() or not os.access(arguments.animation.parent, os.W_OK)):
-        return f"{arguments.animation}: cannot write there"
-    if arguments.params and not arguments.params.is_file():
-        return f"{arguments.params}: no such file"
+    if arguments.animation and arguments.animation.suffix.lower() != ".gif":
+        return f"{arguments.animation}: an animation is a GIF, so end its name in .gif"
     return None
 
 
-def _parameters(arguments: argparse.Namespace, folder: Path) -> dict[str, Any]:
+def _graph(arguments: argparse.Namespace, folder: Path) -> Graph:
+    """But for the back end's nodes."""
     from mico_env.cell import Cell
     from mico_nodes import session
+    from mico_nodes.parameters import Graph
     from mico_sim_bringup.frames import QUICK_SIDE, SHORTER_SIDE
     from mico_sim_bringup.world import write_world
 
+    namespace = session.checked_namespace(arguments.namespace or f"mico_{os.getpid()}")
     if arguments.train:
         seed = None if arguments.resume else arguments.seed
         choices = arguments.resume, arguments.recipe, arguments.cell, seed, arguments.seconds
-        run, parameters = session.learning(arguments.out, *choices, arguments.graph_only)
+        run, settings, preferences = session.learning(arguments.out, *choices, arguments.graph_only)
     else:
         is_added = arguments.backend in _added_backends()
-        run, parameters = session.playing(arguments.run, f"--backend {arguments.backend}" * is_added)
+        run, settings, preferences = session.playing(arguments.run, f"--backend {arguments.backend}" * is_added)
         run.recipe.overridden({"suite": arguments.suite})  # refuses one that the task lacks
     bench = Cell.read(arguments.bench) if arguments.bench else run.cell
-    parameters["bench"] = str(arguments.bench.resolve()) if arguments.bench else ""
+    settings["bench"] = str(arguments.bench.resolve()) if arguments.bench else ""
     if _simulator(arguments) == "gazebo":
         side = QUICK_SIDE if arguments.backend == "gazebo" else SHORTER_SIDE
         props = run.recipe.task_kind(bench).furniture.props
-        parameters["world"] = str(
+        settings["world"] = str(
             write_world(folder, bench, arguments.scenery or "plain", arguments.meshes, side, props=props)
         )
-    scoring = {name: getattr(arguments, name) for name in ("episodes", "suite", "seed", "argmax")}
-    return {
-        **scoring,
-        "ideal_lens": True,
-        "animation": str(arguments.animation or ""),
-        "score_file": str(folder / "score.json"),
-        **parameters,
-    }
+    for name, default in SCORING_DEFAULTS.items():  # a parameter file may change those that the user left alone
+        value = getattr(arguments, name)
+        (preferences if value == default else settings).setdefault(name, value)
+    files = {"animation": str(arguments.animation or ""), "score_file": str(folder / "score.json")}
+    settings = {"ideal_lens": True, **files, **settings}
+    return Graph(namespace, session.node_names(settings), settings, preferences)
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    from mico_dqn_agent.files import check_new_file
     from mico_dqn_agent.interrupt import deferred_interrupt
     from mico_env.settings import InputError
-    from mico_nodes import session
+    from mico_nodes.network import stay_on_localhost
     from mico_sim_bringup.processes import Processes
 
     if problem := _check(arguments):
         raise InputError(problem)
-    namespace = session.checked_namespace(arguments.namespace or f"mico_{os.getpid()}")
+    if arguments.animation:
+        check_new_file(arguments.animation)
+    stay_on_localhost()
     os.environ["RCUTILS_CONSOLE_OUTPUT_FORMAT"] = "{severity} {message}"
     with tempfile.TemporaryDirectory(prefix="mico-") as temporary, deferred_interrupt() as interrupt:
         folder = Path(temporary)
-        parameters = _parameters(arguments, folder)
-        modules = {name: f"mico_nodes.{name}" for name in session.node_names(parameters)}
+        graph = _graph(arguments, folder)
+        modules = {name: f"mico_nodes.{name}" for name in graph.nodes}
         if added := (point := _added_backends().get(arguments.backend)) and point.load():
-            parameters |= added.parameters(folder, namespace, arguments.results)
+            graph.settings |= added.parameters(folder, graph.namespace, arguments.results)
             modules |= added.MODULES
+            graph.nodes, graph.more_defaults = tuple(modules), added.MORE_DEFAULTS
         else:
             modules = {arguments.backend: f"mico_sim_bringup.{arguments.backend}_backend", **modules}
-        # JSON is YAML with every string quoted: ROS would read a bare `y` as true.
-        (folder / "parameters.yaml").write_text(
-            json.dumps({"/**": {"ros__parameters": parameters}}, ensure_ascii=False)
-        )
-        files = [
-            word
-            for file in (arguments.params, folder / "parameters.yaml")
-            if file
-            for word in ("--params-file", str(file))
-        ]
-        ros_arguments = [*files, "-r", f"__ns:={namespace}", "--disable-external-lib-logs"]
+            graph.nodes += ("backend",)
+        graph.write_parameters(file := folder / "parameters.yaml", arguments.params)
+        ros_arguments = ["--params-file", str(file), "-r", f"__ns:={graph.namespace}", "--disable-external-lib-logs"]
+        print(f"Starting {', '.join(modules)}.", file=sys.stderr)
         processes = Processes(folder)
         try:
             for name, module in modules.items():
@@ -143,10 +144,10 @@ def execute(arguments: argparse.Namespace) -> int:
             processes.stop()
         if interrupt.is_set():
             return INTERRUPTED
-        if not Path(parameters["score_file"]).exists():
+        if not (score_file := Path(graph.settings["score_file"])).exists():
             raise InputError("episode_manager died: it was told to stop")
-        result = json.loads(Path(parameters["score_file"]).read_text())
-        options.print_score(added.with_ground_truth(result, parameters) if added else result, arguments)
+        result = json.loads(score_file.read_text())
+        options.print_score(added.with_ground_truth(result, graph.settings) if added else result, arguments)
     if arguments.animation and not arguments.json:
         print(f"Saved {arguments.animation}")
     return 0

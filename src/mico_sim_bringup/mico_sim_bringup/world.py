@@ -16,11 +16,12 @@ from mico_env import shapes
 from mico_env.camera import frame_pinhole
 from mico_env.cell import Cell
 from mico_env.robox.props import Prop
+from mico_nodes.description import body_angles
+from mico_nodes.messages import CAMERA_FRAME
 from mico_sim_bringup.frames import SHORTER_SIDE, frame_size
+from mico_sim_bringup.gazebo_names import ARM, CUBE, IMAGE_TOPIC, NAME, PROP, TRIGGER_TOPIC
 from mico_sim_bringup.meshes import hull_triangles, write_decimated, write_stl
 
-NAME, ARM, CUBE, PROP = "mico", "arm", "cube", "prop"
-IMAGE_TOPIC, TRIGGER_TOPIC, CUBE_TOPIC = "/camera/image", "/camera/trigger", f"/model/{CUBE}/pose"
 PHYSICS_STEP, FRAME_PERIOD = 0.004, 0.04  # s
 
 
@@ -77,16 +78,10 @@ def _camera(cell: Cell, scenery: Scenery, side: int, triggered: bool) -> str:
     width, height = frame_size(cell.camera, side)
     pinhole = frame_pinhole(cell.camera, width, height)
     position = pinhole.pose @ [*scenery.camera_shift, 1]
-    right, down, forward = (pinhole.pose[:, :3] @ rotation(*np.radians(scenery.camera_turn_deg))).T
-    left, up = -right, -down  # Gazebo's cameras look along x, with z up
-    pitch = math.atan2(-forward[2], math.hypot(*forward[:2]))
-    if abs(forward[2]) > 1 - 1e-9:
-        roll, yaw = 0.0, math.atan2(-left[0], left[1])
-    else:
-        roll, yaw = math.atan2(left[2], up[2]), math.atan2(forward[1], forward[0])
-    return f"""<model name="camera"><static>true</static><pose>{_words([*position, roll, pitch, yaw])}</pose>
+    angles = body_angles(pinhole.pose[:, :3] @ rotation(*np.radians(scenery.camera_turn_deg)))
+    return f"""<model name="camera"><static>true</static><pose>{_words([*position, *angles])}</pose>
       <link name="camera"><sensor name="camera" type="camera">
-        <topic>{IMAGE_TOPIC}</topic>
+        <topic>{IMAGE_TOPIC}</topic><frame_id>{CAMERA_FRAME}</frame_id>
         <update_rate>{0 if triggered else 1 / FRAME_PERIOD}</update_rate><always_on>true</always_on>
         <camera>
           <triggered>{str(triggered).lower()}</triggered><trigger_topic>{TRIGGER_TOPIC}</trigger_topic>
@@ -197,7 +192,7 @@ def write_world(
     )
     path = folder / "world.sdf"
     path.write_text(
-        f"""<sdf version="1.9"><world name="{NAME}">
+        f"""<sdf version="1.12"><world name="{NAME}">
     <physics name="physics" type="dart">
       <max_step_size>{PHYSICS_STEP}</max_step_size><real_time_factor>{int(bool(control))}</real_time_factor>
     </physics>
