@@ -1,26 +1,26 @@
 """Starts a private Ray on this machine, or joins the cluster whose address the user gave."""
 
-import importlib.util
+import ipaddress
 import logging
 import os
 import secrets
 import signal
 import socket
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from typing import Any
-from unittest import mock
 
+from mico_dqn_agent.extras import require
 from mico_env.settings import InputError
 
 CONNECT_SECONDS = 5
-INSTALL = "pip install '.[ray]' in the project's folder"
+
+log = logging.getLogger(__name__)
 
 
 def import_ray() -> Any:
     """Ray reads these settings on import, so import it only through this."""
-    if importlib.util.find_spec("ray") is None:
-        raise InputError(f"this needs Ray: {INSTALL}")
+    require("ray", "this")
     # Despite its name, this holds on Linux: bind to loopback, and do not find our address by a route to 8.8.8.8.
     os.environ["RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER"] = "0"
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
@@ -30,13 +30,29 @@ def import_ray() -> Any:
 
 
 @contextmanager
+def _environment(**values: str) -> Iterator[None]:
+    before = {name: os.environ[name] for name in values if name in os.environ}
+    os.environ.update(values)
+    try:
+        yield
+    finally:
+        for name in values:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+@contextmanager
 def private_nodes() -> Iterator[None]:
     """Start Ray's nodes within this block: they then contact nothing outside."""
+    import_ray()
     os.environ["RAY_AUTH_TOKEN"] = secrets.token_hex(32)  # else `ray.init` leaves one in ~/.ray
-    # With the dashboard and the statistics both off, Ray still starts their server, which then asks three clouds'
-    # metadata services where it runs. No setting prevents that.
-    with mock.patch.object(import_ray()._private.services, "start_api_server", return_value=("", None)):
-        yield
+    # With the dashboard and the statistics both off, Ray still asks three clouds' metadata services where it runs, and
+    # has no setting against that. So its processes get a proxy that refuses everything: a port that never listens.
+    with socket.socket() as dead_end:
+        dead_end.bind(("127.0.0.1", 0))
+        proxy = "http://{}:{}".format(*dead_end.getsockname())
+        with _environment(http_proxy=proxy, https_proxy=proxy, no_proxy="127.0.0.1,::1,localhost"):
+            yield
 
 
 def last_line(error: BaseException) -> str:
@@ -46,7 +62,7 @@ def last_line(error: BaseException) -> str:
 
 @contextmanager
 def _muted() -> Iterator[None]:
-    """Ray's C++ side writes a line to standard error for each failed attempt to connect."""
+    """While it fails to start or to connect, Ray writes lines and tracebacks to standard error."""
     with open(os.dup(2), "w") as original, open(os.devnull, "w") as nowhere:
         os.dup2(nowhere.fileno(), 2)
         try:
@@ -58,11 +74,16 @@ def _muted() -> Iterator[None]:
 def _start(ray: Any, address: str | None, local_cpus: int) -> None:
     quiet = {"logging_level": logging.ERROR, "log_to_driver": False}
     if address is None:
-        with private_nodes():  # and no TPU: to describe one, Ray asks a metadata service too
+        log.info("Starting Ray on this machine ...")
+        with _muted():
             ray.init("local", num_cpus=local_cpus, num_gpus=0, resources={"TPU": 0}, include_dashboard=False, **quiet)
+        for node in ray.nodes():
+            if not ipaddress.ip_address(host := node["NodeManagerAddress"]).is_loopback:
+                raise InputError(f"Ray {ray.__version__} listens on {host}, and not on loopback alone")
     else:
         host, _, port = address.rpartition(":")
         socket.create_connection((host.strip("[]"), int(port)), CONNECT_SECONDS).close()  # Ray would keep trying
+        log.info("Joining the Ray cluster at %s ...", address)
         with _muted():
             ray.init(address, **quiet)
 
@@ -71,14 +92,15 @@ def _start(ray: Any, address: str | None, local_cpus: int) -> None:
 def connected(address: str | None, local_cpus: int) -> Iterator[Any]:
     """Yields the `ray` module. Without an address it starts a node of `local_cpus`, whatever RAY_ADDRESS says."""
     ray, on_terminate = import_ray(), signal.getsignal(signal.SIGTERM)
-    try:
+    with ExitStack() as held:
+        if address is None:
+            held.enter_context(private_nodes())
+        held.callback(ray.shutdown)
         try:
             _start(ray, address, local_cpus)
-        except (OSError, RuntimeError, ValueError, ray.exceptions.RayError) as error:
+        except Exception as error:  # a start that times out raises this very class
             attempt = f"join a Ray cluster at {address}" if address else "start Ray"
             raise InputError(f"cannot {attempt}: {last_line(error.__cause__ or error)}") from None
         if callable(on_terminate):
             signal.signal(signal.SIGTERM, on_terminate)  # Ray's own would exit without a checkpoint
         yield ray
-    finally:
-        ray.shutdown()

@@ -1,11 +1,14 @@
 """Say what works on this machine, and what is missing."""
 
 import argparse
+import logging
 import os
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+
+from mico_dqn_agent import extras
 
 IN_CHECKOUT = "run ./mico from a checkout, which sets it up"
 WITH_ROS = "see docs/ros.md for ROS 2 Lyrical"
@@ -19,13 +22,14 @@ CHECKS = (
         "print(f'torch {torch.__version__}, MuJoCo {mujoco.__version__}, Numba {numba.__version__}, {gpu}')",
         "pip install the project again",
     ),
-    ("export", "import onnx", "pip install '.[onnx]' in a checkout"),
-    ("learner sb3", "import sb3_contrib", "pip install '.[sb3]' in a checkout"),
+    ("export", "import onnx, onnxscript", extras.remedy("onnx")),
+    ("learner sb3", "import sb3_contrib", extras.remedy("sb3")),
     ("calibrate", "import cv2, mico_real_bringup", IN_CHECKOUT),
     ("run --backend robox", "import rclpy, cv2, mico_interfaces.action, mico_sim_bringup", IN_CHECKOUT),
     ("run --backend gazebo", "import rclpy, mico_sim_bringup, gz.sim, gz.msgs", IN_CHECKOUT),
     ("run --backend mock", "import kinova_msgs.msg, mico_real_bringup", "see docs/mock.md"),
-    ("sweep, train --actors", "import ray; print(f'Ray {ray.__version__}')", "pip install '.[ray]' in a checkout"),
+    ("sweep, train --actors", "import ray; print(f'Ray {ray.__version__}')", extras.remedy("ray")),
+    ("run an exported policy", "import onnxruntime", extras.remedy_on_older_python("pip install onnxruntime")),
     (
         "ros2 launch",
         "import launch_ros; from ament_index_python import get_package_prefix as find\n"
@@ -33,6 +37,8 @@ CHECKS = (
         WITH_ROS,
     ),
 )
+
+log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -46,7 +52,8 @@ def _check(code: str) -> subprocess.CompletedProcess[str]:
 
 def execute(arguments: argparse.Namespace) -> int:
     cores, free = len(os.sched_getaffinity(0)), shutil.disk_usage(".").free / 1e9
-    print(f"Python {sys.version.split()[0]}, {cores} cores, {free:.0f} GB free here")
+    print(f"Python {sys.version.split()[0]}, {cores} cores, {free:.0f} GB free here", flush=True)
+    log.info("Trying each part ...")
     with ThreadPoolExecutor(cores) as pool:
         results = list(pool.map(_check, (code for _, code, _ in CHECKS)))
     for (purpose, _, remedy), result in zip(CHECKS, results, strict=True):

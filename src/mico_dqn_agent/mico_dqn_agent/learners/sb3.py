@@ -9,10 +9,10 @@ from gymnasium import spaces
 
 from mico_description.vectors import Array
 from mico_dqn_agent import learning
+from mico_dqn_agent.extras import missing
 from mico_dqn_agent.recipe import Recipe
 from mico_dqn_agent.replay import check_room
 from mico_dqn_agent.run import Run
-from mico_env.settings import InputError
 from mico_env.task_env import Observation
 
 try:
@@ -22,7 +22,7 @@ try:
     from stable_baselines3.common.noise import NormalActionNoise
     from stable_baselines3.common.vec_env import VecEnv
 except ImportError:
-    raise InputError("learner sb3 needs Stable-Baselines3 and sb3-contrib: pip install '.[sb3]'") from None
+    raise missing("sb3", "learner sb3") from None
 
 ALGORITHMS: dict[str, Any] = {"a2c": A2C, "trpo": TRPO, "ddpg": DDPG}
 
