@@ -24,6 +24,7 @@ def frames_and_states(policy, count):
 
 def assert_same_values(mico, run, out, count):
     assert mico("export", run, "--out", out, "--size", "320x256").returncode == 0
+    assert bytes(ROOT) not in out.read_bytes()
     policy, session = Policy.load(run), onnxruntime.InferenceSession(out)
     names = [entry.name for entry in session.get_inputs()]
     assert names == ["rgb", "joints", "gripper_closed"][: 1 if policy.image_only else 3]
@@ -65,6 +66,7 @@ def test_the_manuals_lines_act_as_the_policy_does(mico, tmp_path, monkeypatch):
 def test_bad_input_loses_nothing(mico, tmp_path):
     (out := tmp_path / "mine.onnx").write_text("mine")
     assert_refused(mico("export", "--out", out), "already exists")
+    assert_refused(mico("export", "--out", tmp_path / "missing" / "new.onnx"), "no such folder")
     for size, fragment in (("32x32", "too small"), ("640", "WIDTHxHEIGHT"), ("9000x9000", "at most")):
         assert_refused(mico("export", "--out", tmp_path / "new.onnx", "--size", size), fragment)
     assert out.read_text() == "mine" and list(tmp_path.iterdir()) == [out]

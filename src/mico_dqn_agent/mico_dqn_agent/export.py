@@ -3,7 +3,7 @@
 Compiled code cannot be exported, so `observe` and `Body.features` stand here again as tensor operations.
 """
 
-import io
+import logging
 import math
 import warnings
 
@@ -21,7 +21,10 @@ from mico_env.cell import Camera
 from mico_env.lift import GRASP_DEPTH
 from mico_env.observation import SIZE
 
-OPSET = 17
+OPSET = 18  # the oldest that torch writes
+INPUTS = ("rgb", "joints", "gripper_closed")
+
+log = logging.getLogger(__name__)
 
 
 def _observe(frame: Tensor, camera: Camera, width: int, height: int) -> Tensor:
@@ -81,15 +84,18 @@ class _Whole(nn.Module):
 def to_onnx(run: Run, width: int, height: int) -> bytes:
     """It has only the inputs that the policy uses."""
     example = torch.zeros(height, width, 3, dtype=torch.uint8), torch.zeros(6), torch.tensor(False)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # that the sizes become constants, and that tracing is deprecated
-        torch.onnx.export(
-            _Whole(run, width, height),
-            example,
-            content := io.BytesIO(),  # type: ignore[arg-type]
-            input_names=["rgb", "joints", "gripper_closed"],
-            output_names=["q_values"],
-            opset_version=OPSET,
-            dynamo=False,
+    whole = _Whole(run, width, height).eval()
+    whole(*example)  # refuses a size that is too small; the exporter would wrap that in a page of advice
+    log.info("Tracing the network ...")
+    logging.getLogger("torch.onnx").setLevel(logging.ERROR)  # that torchvision is missing
+    with warnings.catch_warnings(action="ignore"):  # of torch's own deprecations
+        program = torch.onnx.export(
+            whole, example, input_names=INPUTS, output_names=["q_values"], opset_version=OPSET, verbose=False
         )
-    return content.getvalue()
+    assert program is not None
+    graph = program.model.graph
+    for unused in [value for value in graph.inputs if not value.uses()]:
+        graph.inputs.remove(unused)
+    for node in graph:
+        node.metadata_props.clear()  # stack traces, with this machine's paths
+    return bytes(program.model_proto.SerializeToString())
