@@ -5,6 +5,7 @@ import ipaddress
 import json
 import os
 import runpy
+import shlex
 import signal
 import socket
 import subprocess
@@ -18,6 +19,7 @@ import pytest
 import torch
 from conftest import MICO, ROOT, TINY, assert_refused
 
+from mico_dqn_agent.cluster import import_ray, private_nodes
 from mico_dqn_agent.recipe import Recipe
 from mico_dqn_agent.replay import RUNNING
 from mico_dqn_agent.run import Run
@@ -85,7 +87,8 @@ def test_local_actors_stay_on_loopback_and_killing_them_loses_no_run(mico, tmp_p
         family = [process, *process.children(recursive=True)]
         ends = [end for member in family for link in member.net_connections() for end in (link.laddr, link.raddr)]
         assert ends and all(ipaddress.ip_address(end.ip.removeprefix("::ffff:")).is_loopback for end in ends if end)
-        assert not any("dashboard.py" in " ".join(member.cmdline()) for member in family)  # it asks the clouds
+        askers = [member for member in family if "dashboard.py" in " ".join(member.cmdline())]  # of the clouds
+        assert all(member.environ()["http_proxy"].startswith("http://127.0.0.1:") for member in askers)
         first = actors_under(process)
         for actor in first:
             actor.kill()
@@ -94,9 +97,34 @@ def test_local_actors_stay_on_loopback_and_killing_them_loses_no_run(mico, tmp_p
         wait_for(lambda: len(logged_steps(tmp_path)) > before + 1, process)
         output, errors = stop(process)
     assert output.count("restarts: 1") == errors.count("is lost") == 2
+    assert "--resume --actors 2 --seconds" in output
     assert_rows_follow_from_their_actions(saved_rows(tmp_path, "robox"))
     assert mico("train", "--out", tmp_path, "--resume", "--seconds", 0.01).returncode == 0  # one round, without Ray
     assert_rows_follow_from_their_actions(saved_rows(tmp_path, "robox"))
+
+
+def test_rays_processes_can_make_no_http_request(monkeypatch):
+    """A server of the test's own, on an address that is not the node's, stands in for a metadata service."""
+    monkeypatch.setenv("no_proxy", "*")
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "")
+    with socket.create_server(("127.0.0.2", 0)) as server, private_nodes():
+        code = f"import requests; requests.get('http://127.0.0.2:{server.getsockname()[1]}', timeout=10)"
+        assert "ProxyError" in subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+        server.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            server.accept()
+    assert os.environ["no_proxy"] == "*"
+
+
+@pytest.mark.parametrize("words", ["train --actors 1", "sweep"])
+def test_a_start_that_times_out(mico, tmp_path, monkeypatch, words):
+    def time_out(*_, **__):
+        raise Exception("The current node timed out during startup.")
+
+    monkeypatch.setattr(import_ray(), "init", time_out)
+    result = mico(*words.split(), "--out", tmp_path / "new")
+    assert result.returncode == 1 and not list(tmp_path.iterdir())
+    assert result.stderr.splitlines()[1:] == ["mico: cannot start Ray: The current node timed out during startup."]
 
 
 def test_a_gazebo_actor_hands_in_labelled_frames(tmp_path):
@@ -119,7 +147,9 @@ def test_a_sweep_over_two_nodes_survives_a_bad_run_and_resumes(mico, tmp_path):
     with two_nodes(cpus=1) as nodes:
         command = [*MICO, "sweep", *small, "--recipes", "no-td", greedy, "--seeds", "3", "--ray-address", nodes.address]
         result = subprocess.run(command, env=nodes.environment, capture_output=True, text=True, timeout=PATIENCE)
-    assert_refused(result, "greedy-3 failed", "GB")
+    (failure,) = [line for line in result.stderr.splitlines() if line.startswith("mico:")]
+    assert result.returncode == 1 and "greedy-3 failed" in failure and "GB" in failure
+    assert shlex.split(result.stdout.partition("with: mico")[2]) == [*map(str, command[len(MICO) :]), "--resume"]
     assert sorted(path.name for path in out.iterdir()) == ["no-td-3", "sweep.csv"]
     run, table = Run.open(out / "no-td-3"), (out / "sweep.csv").read_text()
     assert (run.seed, run.recipe.td_weight, run.recipe.worlds) == (3, 0, 8)
@@ -157,9 +187,11 @@ def test_an_address_where_nothing_listens(tmp_path):
         ("sweep --seeds 1 1", "default-1"),
         ("sweep --recipes default defualt", "no recipe"),
         ("sweep --discount 2", "discount"),
+        ("sweep --imagination 2", "imagination"),
+        ("sweep --cores 99999", "largest node"),
     ],
 )
 def test_bad_arguments(mico, tmp_path, monkeypatch, words, fragment):
     monkeypatch.setitem(sys.modules, "ray", None)  # as without the extra
-    assert_refused(mico(*words.split(), "--out", tmp_path), fragment)
+    assert_refused(mico(*words.split(), "--out", tmp_path / "new" / "out"), fragment)
     assert not list(tmp_path.iterdir())

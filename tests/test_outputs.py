@@ -5,6 +5,7 @@ from pathlib import Path
 import pytest
 
 from mico_dqn_agent.files import check_new_file, check_unused
+from mico_dqn_agent.run import Run
 from mico_env.settings import InputError
 
 UNWRITABLE = Path("/proc")  # even for root, whom permissions do not stop
@@ -14,6 +15,8 @@ def test_checking_an_output_leaves_nothing(tmp_path):
     check_unused(tmp_path)
     check_unused(tmp_path / "new" / "deep")
     check_new_file(tmp_path / "new.gif")
+    with Run.plan(tmp_path / "new" / "run", resume=False).claim(resume=False):
+        pass
     assert list(tmp_path.iterdir()) == []
 
 

@@ -54,6 +54,8 @@ def test_bad_input_loses_nothing(mico, tmp_path, trials):
     (out := tmp_path / "notes.html").write_text("mine")
     assert_refused(mico("report", "default", "--out", out), "no earlier report")
     assert out.read_text() == "mine"
+    assert_refused(mico("report", "default", "--out", "/proc/report.html"), "cannot write")
+    assert_refused(mico("report", "default", "--out", tmp_path), "is a folder")
     words = "--out", tmp_path / "report.html"
     assert_refused(mico("report", tmp_path / "missing", *words), "no such run")
     (trials / "episode-001.npz").write_bytes((trials / "episode-001.npz").read_bytes()[:200])

@@ -1,5 +1,6 @@
 import csv
 import json
+import shlex
 import shutil
 import signal
 import subprocess
@@ -12,6 +13,7 @@ from conftest import MICO, ROOT, TINY, assert_refused
 from mico_dqn_agent import Policy
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.trainer import Trainer
+from mico_dqn_agent.training import Budget, training
 
 
 def restored(folder):
@@ -62,18 +64,72 @@ def test_a_run_moves_between_the_gpu_and_the_cpu(mico, tmp_path):
 
 
 def test_ctrl_c_saves_and_a_second_training_is_refused(mico, tmp_path):
-    process = subprocess.Popen([*MICO, "train", "--out", tmp_path, "--seconds", "300", *TINY], stderr=subprocess.PIPE)
+    words = ["--device", "cpu", "--steps", "9000000"]
+    command = [*MICO, "train", "--out", tmp_path, *words, *TINY]
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True)
     try:
         while not ((tmp_path / "metrics.csv").exists() and metrics(tmp_path)):
             assert process.poll() is None
             time.sleep(0.1)
         assert_refused(mico("train", "--out", tmp_path, "--resume"), "another training")
         process.send_signal(signal.SIGINT)
-        assert b"left" in process.communicate(timeout=60)[1] and process.returncode == 130
+        output, errors = process.communicate(timeout=60)
+        assert "left" in errors and process.returncode == 130
+        assert shlex.split(output.partition("with: ")[2]) == [
+            "mico",
+            "train",
+            "--out",
+            str(tmp_path),
+            "--resume",
+            *words,
+        ]
     finally:
         process.kill()
     assert restored(tmp_path).steps >= int(metrics(tmp_path)[-1]["steps"]) > 0
     Policy.load(tmp_path)
+
+
+def test_a_start_up_that_uses_the_time_is_named_and_so_is_an_untrained_policy(mico, tmp_path):
+    result = mico("train", "--out", tmp_path, "--seconds", 1e-6, *TINY)
+    assert result.returncode == 0 and "Start-up took" in result.stderr and "--resume --seconds" in result.stdout
+    score = mico("eval", tmp_path, "--episodes", 1, "--json")
+    assert json.loads(score.stdout)["episodes"] == 1 and "untrained" in result.stderr and "untrained" in score.stderr
+    assert "untrained" not in mico("train", "--out", tmp_path, "--resume", "--steps", 200).stderr
+    again = mico("train", "--out", tmp_path, "--resume", "--steps", 200)
+    assert "already has" in again.stderr and "untrained" not in again.stderr
+
+
+def test_a_budget_without_a_start_begins_after_the_first_round(tmp_path):
+    run = Run.plan(tmp_path, False, overrides={"worlds": 8, "replay_size": 1024})
+    with training(run, False, Budget(started=None, seconds=1e-9), "cpu") as sitting:
+        assert sitting.elapsed == 0 and not sitting.out_of_time
+        sitting.advance()
+        assert sitting.finished
+
+
+@pytest.mark.parametrize(
+    ("failure", "line"),
+    [
+        (lambda: torch.empty(2**50), "mico: out of memory"),
+        (lambda: torch.zeros(1).numpy().repeat(2**50), "mico: out of memory"),
+        (lambda: signal.raise_signal(signal.SIGINT), "mico: interrupted"),
+    ],
+)
+def test_a_failure_in_the_first_round_is_one_line_and_leaves_no_run(mico, tmp_path, monkeypatch, failure, line):
+    monkeypatch.setattr(Trainer, "round", lambda _: failure())
+    result = mico("train", "--out", tmp_path / "new" / "run", *TINY)
+    assert result.returncode and result.stderr.splitlines()[-1].startswith(line)
+    assert not list(tmp_path.iterdir())
+
+
+def test_resuming_deletes_only_its_own_old_chunks(mico, tmp_path):
+    run = shutil.copytree(ROOT / "tests" / "fixtures" / "run-format-1", tmp_path / "run")
+    mine = ["best.safetensors", "state.safetensors.bak", "robox-0-21.safetensors.old", "robox-0-21 copy.safetensors"]
+    old = ["robox-900-901.safetensors", ".robox-901-902.safetensors.partial"]
+    for name in mine + old:
+        (run / "checkpoint" / name).write_text("text")
+    assert mico("train", "--out", run, "--resume", "--steps", 60).returncode == 0
+    assert [name for name in mine + old if (run / "checkpoint" / name).exists()] == mine
 
 
 def test_an_existing_run_is_never_overwritten(mico, tmp_path):
@@ -95,13 +151,18 @@ def test_an_existing_run_is_never_overwritten(mico, tmp_path):
         (["--double", "maybe"], "double"),
         (["--n-setp", "3"], "--n-setp"),
         (["--replay-size", "9000000000"], "GB"),
+        (
+            ["--recipe", "thesis-agent-b+compact", "--head-batch", "65536", "--head-updates", "1024"],
+            "head_batch",
+        ),
+        (["--init", "robust"], "another network"),
         (["--seconds", "nan"], "--seconds"),
         (["--steps", "5", "--seconds", "5"], "not allowed"),
         (["--resume"], "run"),
     ],
 )
 def test_bad_arguments(mico, tmp_path, words, fragment):
-    assert_refused(mico("train", "--out", tmp_path, *words), fragment)
+    assert_refused(mico("train", "--out", tmp_path / "new" / "run", *words), fragment)
     assert not list(tmp_path.iterdir())
 
 

@@ -1,5 +1,6 @@
 """Saves and restores a training. Each save writes only the replay's new rows, then swaps in one state file."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -10,13 +11,14 @@ from mico_dqn_agent.replay import Replay
 from mico_dqn_agent.tensor_files import copy_into, load_tensors, save_tensors
 from mico_env.settings import InputError
 
+FOLDER = "checkpoint"
 CHUNK_STEPS = 32_768  # bounds the memory that a save copies
 
 
 class Checkpoint:
-    def __init__(self, folder: Path, replays: dict[str, Replay]) -> None:
-        self._folder, self._replays = folder, replays
-        self._state = folder / "state.safetensors"
+    def __init__(self, run_folder: Path, replays: dict[str, Replay]) -> None:
+        self._folder, self._replays = run_folder / FOLDER, replays
+        self._state = self._folder / "state.safetensors"
         self._chunks: dict[str, list[tuple[int, int]]] = {name: [] for name in replays}  # saved ranges of rows
 
     def _chunk_path(self, name: str, start: int, stop: int) -> Path:
@@ -35,9 +37,16 @@ class Checkpoint:
                     save_tensors(self._chunk_path(name, *chunks[-1]), replay.get_rows(*chunks[-1]))
             self._chunks[name] = chunks
         save_tensors(self._state, tensors, {**notes, "chunks": self._chunks})
+        self._delete_old_chunks()
+
+    def _delete_old_chunks(self) -> None:
+        """And any that a killed save left half written. Other files are the user's."""
         needed = {self._chunk_path(name, *chunk) for name, chunks in self._chunks.items() for chunk in chunks}
-        for path in set(self._folder.glob("*.safetensors*")) - needed - {self._state}:
-            path.unlink()
+        for name in self._replays:
+            chunk_name = rf"{name}-\d+-\d+\.safetensors"
+            for path in set(self._folder.iterdir()) - needed:
+                if re.fullmatch(rf"{chunk_name}|\.{chunk_name}\.partial", path.name):
+                    path.unlink()
 
     @torch.no_grad()
     def restore(self, live: dict[str, Tensor], optional: tuple[str, ...]) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -69,7 +69,13 @@ def play(
 
 
 def evaluate(
-    run: Run, policy: Policy | None, suite: str, episodes: int, seed: int, epsilon: float = 0
+    run: Run,
+    policy: Policy | None,
+    suite: str,
+    episodes: int,
+    seed: int,
+    epsilon: float = 0,
+    after_episode: Callable[[], object] = lambda: None,
 ) -> dict[str, Any]:
     """`value_correlation` and `value_bias` compare each chosen action's value with the return that followed."""
     successes, steps, pairs = [], [], []
@@ -78,6 +84,7 @@ def evaluate(
         successes.append(episode.success)
         steps.append(len(episode.rewards))
         pairs.append([episode.values, discounted_returns(episode.rewards, run.recipe.discount)])
+        after_episode()
     result = score(successes, steps, sum(steps) / (time.perf_counter() - started)) | {"task": run.recipe.task}
     values, returns = np.hstack(pairs)
     if np.isfinite(values).all():

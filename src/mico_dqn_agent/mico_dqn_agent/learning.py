@@ -47,6 +47,7 @@ class Learner:
 
     def __init__(self, run: Run) -> None:
         self.run, self.rounds, self.seconds = run, 0, 0.0
+        self.has_learned = False  # `Training` keeps it up to date
 
     @property
     def steps(self) -> int:
@@ -72,7 +73,7 @@ class Learner:
         self.policy.load_state_dict(weights)
 
     def save_policy(self) -> None:
-        save_weights(self.run, self.policy, self.steps)
+        save_weights(self.run, self.policy, self.steps, self.has_learned)
 
     def save(self) -> None:
         raise NotImplementedError
@@ -90,7 +91,7 @@ class SimpleLearner(Learner):
         torch.set_num_threads(1)  # the networks are too small to share out
         self.policy = learners.named(run.recipe.learner).network(run.recipe)
         self.env, self.tally = run.environment(run.recipe.worlds, run.recipe.suite), Tally(run.recipe.worlds)
-        self._steps, self._checkpoint = 0, Checkpoint(run.folder / "checkpoint", {})
+        self._steps, self._checkpoint = 0, Checkpoint(run.folder, {})
 
     @property
     def steps(self) -> int:

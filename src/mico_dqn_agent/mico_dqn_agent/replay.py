@@ -1,7 +1,6 @@
 """The replay: a ring of time steps from parallel streams, kept on the training device."""
 
 import math
-import os
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +10,7 @@ from torch import Tensor
 from mico_description.vectors import Array
 from mico_dqn_agent import body
 from mico_dqn_agent.eye import keypoint_count
+from mico_dqn_agent.memory import memory_limit
 from mico_dqn_agent.networks import input_size
 from mico_dqn_agent.recipe import Recipe
 from mico_env.observation import SIZE
@@ -41,11 +41,28 @@ def bytes_per_step(recipe: Recipe) -> int:
     return sum(dtype.itemsize * math.prod(shape) for dtype, shape in fields_of(recipe).values())
 
 
+def _check_fits(what: str, needed: int, device: torch.device) -> None:
+    """Linux would grant the memory, and kill the training without a word once it is used."""
+    memory = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else memory_limit()
+    if needed > 0.8 * memory:
+        raise InputError(f"{what} needs {needed / 1e9:.1f} GB; this machine allows {memory / 1e9:.1f} GB")
+
+
 def check_room(size: int, step_bytes: int, device: torch.device) -> None:
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES")
-    memory = torch.cuda.mem_get_info(device)[0] if device.type == "cuda" else memory
-    if (needed := size * step_bytes) > 0.8 * memory:
-        raise InputError(f"replay_size {size} needs {needed / 1e9:.1f} GB; this machine has {memory / 1e9:.1f} GB")
+    _check_fits(f"replay_size {size}", size * step_bytes, device)
+
+
+def check_batches(recipe: Recipe, device: torch.device) -> None:
+    """A round's samples are drawn at once, and copied once. The networks need more besides."""
+    images = recipe.has_eye * recipe.eye_batch * recipe.eye_updates
+    _check_fits(f"eye_batch x eye_updates = {images:,}", 2 * images * SIZE**2, device)
+    transitions = recipe.head_batch * recipe.head_updates
+    state_bytes = 4 * input_size(recipe) + SIZE**2 * _head_sees_images(recipe)
+    _check_fits(f"head_batch x head_updates = {transitions:,}", 2 * transitions * 2 * state_bytes, device)
+
+
+def _head_sees_images(recipe: Recipe) -> bool:
+    return recipe.network in ("thesis", "compact")
 
 
 class Images(NamedTuple):
@@ -76,7 +93,7 @@ class Replay:
             name: torch.empty((self.length, streams, *shape), dtype=dtype, device=device)
             for name, (dtype, shape) in fields_of(recipe).items()
         }
-        self._head_sees_images = recipe.network in ("thesis", "compact")
+        self._head_sees_images = _head_sees_images(recipe)
 
     @property
     def oldest(self) -> int:

@@ -4,12 +4,12 @@ import fcntl
 import json
 import os
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from mico_dqn_agent.files import write_atomically
+from mico_dqn_agent.files import writable_folder, write_atomically
 from mico_dqn_agent.recipe import Recipe, load_recipe
 from mico_env import lift
 from mico_env.cell import Cell
@@ -21,6 +21,7 @@ from mico_env.task_env import TaskVectorEnv
 
 FORMAT = 1
 SHIPPED = Path(__file__).parent / "policies"
+SETTINGS_FILES = ("recipe.yaml", "cell.yaml", "run.json")
 ARM = {"joints": 6, "gripper_closed": 1}
 
 
@@ -92,13 +93,12 @@ class Run:
 
     @contextmanager
     def claim(self, resume: bool) -> Iterator[None]:
-        """Hold the folder against other trainings. Unless resuming, it must be new or empty."""
-        try:
-            self.folder.mkdir(parents=True, exist_ok=True)
-        except OSError as error:
-            raise InputError(f"{self.folder}: cannot make this folder: {error.strerror}") from None
-        descriptor = os.open(self.folder, os.O_RDONLY)
-        try:
+        """Hold the folder against other trainings. Unless resuming, it must be new or empty.
+
+        A folder that this made goes again if nothing is written to it.
+        """
+        with writable_folder(self.folder), ExitStack() as held:
+            held.callback(os.close, descriptor := os.open(self.folder, os.O_RDONLY))
             try:
                 fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
@@ -106,8 +106,6 @@ class Run:
             if not resume and any(self.folder.iterdir()):
                 raise InputError(f"{self.folder}: already exists; resume it or choose another folder")
             yield
-        finally:
-            os.close(descriptor)
 
     def write_settings(self, init: str | None = None) -> None:
         """`init` is the run whose weights this one starts from."""

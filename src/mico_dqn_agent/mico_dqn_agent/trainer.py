@@ -18,7 +18,7 @@ from mico_dqn_agent.checkpoint import Checkpoint
 from mico_dqn_agent.dqn import EYE_METRICS, HEAD_METRICS, Dqn
 from mico_dqn_agent.experience import Experience
 from mico_dqn_agent.learning import Learner
-from mico_dqn_agent.replay import Replay
+from mico_dqn_agent.replay import Replay, check_batches
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.weights import load_weights
 
@@ -50,6 +50,7 @@ class Trainer(Learner):
         super().__init__(run)
         torch.set_num_threads(_threads_per_task())
         recipe = run.recipe
+        check_batches(recipe, device)
         self.use_robox, self.dqn = use_robox, self.dqn_kind(recipe, run.seed, device)
         self.policy = self.dqn.target
         self.robox, self.graph = (
@@ -57,9 +58,7 @@ class Trainer(Learner):
             for size, streams in ((recipe.replay_size, recipe.worlds), (min(recipe.replay_size, 32_768), 1))
         )
         self._actor = self.actor_kind(run, self.dqn.target.head, self.robox, _threads_per_task())
-        self._checkpoint = Checkpoint(
-            run.folder / "checkpoint", {"robox": self.robox.replay, "graph": self.graph.replay}
-        )
+        self._checkpoint = Checkpoint(run.folder, {"robox": self.robox.replay, "graph": self.graph.replay})
         self._threads = ThreadPoolExecutor(2, "learner", _prepare_learning_thread)
 
     @property

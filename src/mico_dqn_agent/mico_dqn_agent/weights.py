@@ -1,5 +1,6 @@
 """A run's `policy.safetensors`. It records the cell and the recipe, so it cannot be paired with the wrong ones."""
 
+import logging
 from typing import Any
 
 import torch
@@ -11,10 +12,24 @@ from mico_env.settings import InputError
 
 FILE = "policy.safetensors"
 
+log = logging.getLogger(__name__)
 
-def save_weights(run: Run, network: torch.nn.Module, steps: int) -> None:
-    notes = {"steps": steps, "task": run.task, "cell": run.cell.model_dump(), "recipe": run.recipe.model_dump()}
+
+def save_weights(run: Run, network: torch.nn.Module, steps: int, learned: bool = True) -> None:
+    notes = {"steps": steps, "learned": learned, "task": run.task}
+    notes |= {"cell": run.cell.model_dump(), "recipe": run.recipe.model_dump()}
     save_tensors(run.folder / FILE, network.state_dict(), notes)
+
+
+def has_learned(run: Run) -> bool:
+    """Whether any update has changed the random weights that it began with."""
+    notes = load_tensors(run.folder / FILE)[1]
+    return bool(notes.get("learned", notes.get("steps")))  # older runs have only their steps to go by
+
+
+def warn_if_untrained(run: Run) -> None:
+    if not has_learned(run):
+        log.warning("%s: is untrained: its training stopped before the first update of its weights", run.folder)
 
 
 def load_weights(run: Run) -> Any:

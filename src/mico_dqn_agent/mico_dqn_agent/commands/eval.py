@@ -4,6 +4,8 @@ import argparse
 
 from mico_dqn_agent.commands import options
 
+QUIET_SECONDS = 3  # before the progress bar shows
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     from mico_env.suites import NAMES
@@ -14,13 +16,24 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
+    from tqdm import tqdm
+
     from mico_dqn_agent.evaluation import evaluate
     from mico_dqn_agent.policy import Policy
     from mico_dqn_agent.run import Run
+    from mico_dqn_agent.weights import warn_if_untrained
 
     options.use_one_thread()
     run = Run.open(arguments.run)
     policy = None if arguments.oracle else Policy(run, arguments.argmax)
-    result = evaluate(run, policy, arguments.suite, arguments.episodes, arguments.seed, arguments.epsilon)
+    interval = options.bar_interval()
+    with tqdm(
+        total=arguments.episodes, unit=" episodes", delay=QUIET_SECONDS, mininterval=interval, leave=False
+    ) as bar:
+        result = evaluate(
+            run, policy, arguments.suite, arguments.episodes, arguments.seed, arguments.epsilon, bar.update
+        )
+    if policy:
+        warn_if_untrained(run)
     options.print_score(result, arguments)
     return 0

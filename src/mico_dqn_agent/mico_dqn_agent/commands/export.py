@@ -1,7 +1,6 @@
 """Write a policy as ONNX, with its preprocessing inside."""
 
 import argparse
-import importlib.util
 import re
 from pathlib import Path
 
@@ -22,19 +21,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from mico_env.settings import InputError
+    from mico_dqn_agent.extras import require
+    from mico_dqn_agent.files import check_new_file, write_atomically
 
-    if arguments.out.exists():
-        raise InputError(f"{arguments.out}: already exists; delete it or choose another --out")
-    if not importlib.util.find_spec("onnx"):
-        raise InputError("export needs the package onnx: pip install '.[onnx]'")
+    check_new_file(arguments.out)
+    require("onnx", "export")
 
     from mico_dqn_agent.export import to_onnx
-    from mico_dqn_agent.files import write_atomically
     from mico_dqn_agent.run import Run
+    from mico_dqn_agent.weights import warn_if_untrained
 
     run = Run.open(arguments.run)
     run.recipe.check_is_lift_dqn("export")
     write_atomically(arguments.out, to_onnx(run, *arguments.size))
+    warn_if_untrained(run)
     print("Wrote {}, for {}x{} RGB frames".format(arguments.out, *arguments.size))
     return 0

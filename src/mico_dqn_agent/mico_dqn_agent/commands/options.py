@@ -3,7 +3,9 @@
 import argparse
 import json
 import math
+import sys
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 from mico_dqn_agent.score import describe
@@ -49,6 +51,16 @@ def use_one_thread() -> None:
     import torch
 
     torch.set_num_threads(1)
+
+
+def bar_interval() -> float:
+    """Seconds between two drawings of a progress bar. A log keeps every one."""
+    return 0.5 if sys.stderr.isatty() else 10
+
+
+def as_word(path: Path) -> str:
+    """For a command that we suggest, where it must not read as a flag."""
+    return f"./{path}" if str(path).startswith("-") else str(path)
 
 
 def print_score(result: dict[str, Any], arguments: argparse.Namespace) -> None:

@@ -1,6 +1,7 @@
 """Write one HTML page that compares runs, and shows trials on an arm."""
 
 import argparse
+import os
 from pathlib import Path
 
 from mico_dqn_agent.commands import options
@@ -27,13 +28,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from mico_dqn_agent.files import write_atomically
+    from mico_dqn_agent.files import check_writable, write_atomically
     from mico_env.settings import InputError
 
     out = arguments.out
-    if not out.parent.is_dir():
-        raise InputError(f"{out.parent}: no such folder")
-    if out.exists():
+    check_writable(out)
+    if os.path.lexists(out):
         with out.open("rb") as file:
             if file.read(len(MARK)) != MARK:
                 raise InputError(f"{out}: exists and is no earlier report; choose another name")

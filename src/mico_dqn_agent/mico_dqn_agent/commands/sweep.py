@@ -2,9 +2,11 @@
 
 import argparse
 import dataclasses
+import shlex
 import sys
 from pathlib import Path
 
+from mico_dqn_agent.cli import INTERRUPTED
 from mico_dqn_agent.commands import options, train
 from mico_dqn_agent.score import describe
 
@@ -17,12 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     count = options.whole_number(1, 100_000)
     parser.add_argument("--episodes", type=count, default=200, metavar="N", help="to score (default: %(default)s)")
     parser.add_argument("--cores", type=count, default=1, metavar="N", help="for each run (default: %(default)s)")
-    train.add_training_arguments(parser, "each run")
+    train.add_training_arguments(parser, "each run has started up")
 
 
 def execute(arguments: argparse.Namespace) -> int:
     from mico_dqn_agent.run import Run
     from mico_dqn_agent.sweep import TABLE, read_result, sweep
+    from mico_dqn_agent.weights import warn_if_untrained
     from mico_env.settings import InputError
 
     runs: list[Run] = []
@@ -33,13 +36,20 @@ def execute(arguments: argparse.Namespace) -> int:
                 raise InputError(f"two runs would be called {folder.name}: give each recipe's name and each seed once")
             is_done = arguments.resume and folder.exists()
             runs.append(Run.plan(folder, is_done, recipe, arguments.cell, seed, train.overrides_of(arguments)))
-    budget, failed = train.budget_of(arguments), False
-    with dataclasses.replace(runs[0], folder=arguments.out).claim(arguments.resume):
-        for run, cause in sweep(runs, budget, arguments.episodes, arguments.cores, arguments.ray_address):
-            if cause is None:
-                print(f"{run.folder.name}: {describe(read_result(run))}", flush=True)
-            else:
-                print(f"mico: {run.folder.name} failed: {cause}", file=sys.stderr)
-                failed = True
-    print(f"The scores are in {arguments.out / TABLE}")
-    return int(failed)
+    budget, status = train.budget_of(arguments, started=None), 0
+    try:
+        with dataclasses.replace(runs[0], folder=arguments.out).claim(arguments.resume):
+            for run, cause in sweep(runs, budget, arguments.episodes, arguments.cores, arguments.ray_address):
+                if cause is None:
+                    warn_if_untrained(run)
+                    print(f"{run.folder.name}: {describe(read_result(run))}", flush=True)
+                else:
+                    print(f"mico: {run.folder.name} failed: {cause}", file=sys.stderr)
+                    status = 1
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    if (arguments.out / TABLE).exists():
+        print(f"The scores are in {arguments.out / TABLE}")
+    if status:
+        print("Train the rest with:", shlex.join(["mico", *arguments.words, *["--resume"] * (not arguments.resume)]))
+    return status

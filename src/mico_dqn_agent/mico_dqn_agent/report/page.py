@@ -1,7 +1,7 @@
 """Gathers what the page shows."""
 
-import csv
 import itertools
+import logging
 import math
 import statistics
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ import torch
 from mico_description.vectors import Array
 from mico_dqn_agent import trials
 from mico_dqn_agent.evaluation import Played, evaluate, play
+from mico_dqn_agent.metrics import read_metrics
 from mico_dqn_agent.networks import QNetwork
 from mico_dqn_agent.policy import Policy
 from mico_dqn_agent.recipe import Recipe
@@ -22,25 +23,15 @@ from mico_dqn_agent.report import pictures
 from mico_dqn_agent.report.failures import OUTCOMES, outcome_of
 from mico_dqn_agent.run import Run
 from mico_dqn_agent.score import score
-from mico_dqn_agent.weights import load_weights
+from mico_dqn_agent.weights import load_weights, warn_if_untrained
 from mico_env import lift
-from mico_env.settings import InputError
 from mico_env.suites import SCALES
 
 TEMPLATE = Path(__file__).with_name("page.html")
 SHOWN_TRIALS = 4  # failures first
 SUITE_SHARE = 4  # each level of a suite gets this many times fewer episodes than `varied`
 
-
-def _read_metrics(run: Run) -> dict[str, Array]:
-    """Empty for a shipped policy. A training may be in the middle of the last row."""
-    path = run.folder / "metrics.csv"
-    try:
-        rows = list(csv.DictReader(path.read_text().split("\n")[:-1])) if path.exists() else []
-        names = ("steps", "seconds", *pictures.CURVES) if rows else ()
-        return {name: np.array([float(row[name]) for row in rows]) for name in names}
-    except ValueError, TypeError, KeyError, csv.Error:
-        raise InputError(f"{path}: damaged") from None
+log = logging.getLogger(__name__)
 
 
 def _trials_section(name: str) -> dict[str, Any]:
@@ -75,12 +66,15 @@ def _network_pictures(run: Run, frames: list[tuple[str, Array]]) -> dict[str, An
 
 def _suite_scores(run: Run, policy: Policy, suites: Sequence[str], episodes: int, seed: int) -> dict[str, Any]:
     """By suite: a score, or for a suite with levels, a score at each."""
-    return {
-        name: {level: evaluate(run, policy, f"{name}={level}", episodes, seed) for level in SCALES[name].levels}
-        if name in SCALES
-        else evaluate(run, policy, name, episodes, seed)
-        for name in suites
-    }
+    scores: dict[str, Any] = {}
+    for name in suites:
+        log.info("  suite %s ...", name)
+        if name in SCALES:
+            levels = SCALES[name].levels
+            scores[name] = {level: evaluate(run, policy, f"{name}={level}", episodes, seed) for level in levels}
+        else:
+            scores[name] = evaluate(run, policy, name, episodes, seed)
+    return scores
 
 
 def _run_section(
@@ -113,13 +107,16 @@ def render(names: Sequence[str], suites: Sequence[str], episodes: int, seed: int
     runs = [(name, Run.open(name)) for name in names if name not in of_trials]
     for _, run in runs:
         load_weights(run)  # refuse a bad one before any time is spent
+    columns = ("steps", "seconds", *pictures.CURVES)
     sections = [
-        {"name": name, "run": run, "colour": colour, "metrics": _read_metrics(run)}
+        {"name": name, "run": run, "colour": colour, "metrics": read_metrics(run.folder, columns)}
         for (name, run), colour in zip(runs, itertools.cycle(pictures.COLOURS))
     ]
     trial_sections = list(map(_trials_section, of_trials))
     frames = [(section["name"], section["frame"]) for section in trial_sections if section["frame"] is not None]
-    for section, (_, run) in zip(sections, runs, strict=True):
+    for section, (name, run) in zip(sections, runs, strict=True):
+        log.info("Playing %s ...", name)
+        warn_if_untrained(run)
         section |= _run_section(run, suites, episodes, seed, frames)
     metrics: list[Any] = [(section["colour"], section["metrics"]) for section in sections if section["metrics"]]
     scores: list[Any] = [(section["colour"], section["scores"]) for section in sections if section["scores"]]
