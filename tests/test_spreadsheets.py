@@ -16,6 +16,7 @@ SAVED = {
     "ours": (b"steps,seconds\n640,0.5\n5120,2.125\n", b"6000,3.5\n"),
     "excel": (b"\xef\xbb\xbfsteps,seconds\r\n640,0.5\r\n5120,2.125\r\n", b"6000,3.5\r\n"),
     "german": (b"steps;seconds;Notiz\r\n640;0,5;sch\xf6n\r\n5.120;2,125;\r\n", b"6000;3,5;\r\n"),
+    "exponent": (b"steps;seconds;mean_q\n640;0,5;7.1e-05\n5120;2,125;nan\n", b"6000;3,5;nan\n"),
     "quoted commas": (b'steps,seconds\n640,"0,5"\n5120,"2,125"\n', b'6000,"3,5"\n'),
     "formatted": (b"Steps\tSeconds\n6.4E+02\t50%\n5,120\t2.125\n", b"6000\t3.5\n"),
     "annotated": (
@@ -59,6 +60,7 @@ def test_only_numbers_from_after_the_checkpoint_go(tmp_path, saved, kept):
         ("steps,seconds\n640,0.5\n".encode("utf-16"), "save it as CSV in UTF-8"),
         (b'steps,seconds,note\n640,0.5,"open\n1280,1,\n', "quotation mark"),
         (b"steps,seconds,steps\n640,0.5,1\n", "two columns"),
+        (b"steps;seconds\n640;0,5\n1.280;0.75\n", "both decimal points and commas"),
         (b"steps;seconds\n5.120;3\n", "whole number"),
     ],
 )

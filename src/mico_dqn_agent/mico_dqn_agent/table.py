@@ -15,7 +15,8 @@ DELIMITERS = ",;\t|"
 FORMULA_STARTS = ("=", "+", "-", "@")
 AS_TEXT = "'"  # before a cell, it keeps a spreadsheet from running it
 ERRORS = "surrogateescape"  # notes in a Windows code page come back as the same bytes
-DECIMAL_COMMA = re.compile(r"(^-?0,\d+|\d,(\d{1,2}|\d{4,}|\d+e[+-]?\d+))\s*%?$", re.I)  # not as in 5,120
+DECIMAL = re.compile(r"-?\d+([.,])\d+\s*%?")
+THOUSANDS = re.compile(r"-?[1-9]\d{0,2}([.,'’\s])\d{3}(\1\d{3})*((?!\1)[.,]\d+)?")  # 5,120 may be either
 
 Row = list[str]
 Cell = str | float
@@ -44,8 +45,10 @@ class Table:
         for name in self.places:
             if headings.count(name) > 1:
                 raise InputError(f"{path}: two columns are called '{name}'; rename one")
-        has_commas = any(DECIMAL_COMMA.search(self.text(row, name)) for row in self.rows for name in columns[1:])
-        self._point, self._grouping = (",", ".") if has_commas else (".", ",")
+        cells = (self.text(row, name) for row in self.rows for name in columns[1:])
+        decimals = (DECIMAL.fullmatch(cell) for cell in cells if not THOUSANDS.fullmatch(cell))
+        self._points = {match[1] for match in decimals if match}  # the marks that are plainly decimal
+        self._point = "," if "," in self._points else "."
 
     def _find_headings(self, lines: Sequence[str]) -> tuple[int, str, list[str]]:
         """The number of lines above them, the delimiter, and their names."""
@@ -64,15 +67,17 @@ class Table:
     def number(self, row: Row, column: str) -> float:
         """NaN for an empty cell."""
         text = self.text(row, column)
-        thousands = rf"(?<=\d)[{self._grouping}'’\s](?=\d{{3}}(?!\d))"
-        plain = re.sub(thousands, "", text).replace("−", "-")
+        plain = text.replace("−", "-")
+        if grouped := THOUSANDS.fullmatch(plain):
+            mark, is_clear = grouped[1], grouped[2] or grouped[3]
+            if not is_clear and mark in self._points and len(self._points) > 1:
+                raise InputError(f"{self.path}: {column} is {text!r}, among both decimal points and commas; use one")
+            if is_clear or mark != self._point:
+                plain = plain.replace(mark, "")
         try:
-            if self._grouping in plain:
-                raise ValueError
-            value = float(plain.replace(self._point, ".").removesuffix("%") or math.nan)
+            value = float(plain.replace(",", ".").removesuffix("%") or math.nan)
         except ValueError:
-            example = f"0{self._point}25"
-            raise InputError(f"{self.path}: {column} is {text!r:.40}; expected a number like {example}") from None
+            raise InputError(f"{self.path}: {column} is {text!r:.40}; expected a number") from None
         return value / 100 if plain.endswith("%") else value
 
     def put(self, row: Row, values: Mapping[str, Cell]) -> Row:
