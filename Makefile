@@ -26,7 +26,7 @@ other-checks:
 	$(RUN) ruff format --check
 	nice -n 19 $(RUN) mypy
 	$(RUN) lint-imports
-	nice -n 19 scripts/on-loopback $(RUN) pytest $(REAL_TIME:%=--ignore=%)
+	nice -n 19 scripts/with-wheel scripts/on-loopback $(RUN) pytest $(REAL_TIME:%=--ignore=%)
 
 format: .pixi/installed
 	$(PIXI) run --as-is ruff format

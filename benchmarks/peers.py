@@ -1,6 +1,6 @@
 """Times our learner and Robox beside their peers, and prints a CSV. It takes about three minutes.
 
-python3.11 -m pip install --no-deps --target build/peers -r benchmarks/requirements.txt
+python3.14 -m pip install --no-deps --target build/peers -r benchmarks/requirements.txt
 ./scripts/in-environment python benchmarks/peers.py --peers build/peers
 
 peer_learners.py and peer_renderers.py say what is held equal. Ours and the peer take turns; each rate is a median.

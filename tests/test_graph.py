@@ -146,9 +146,10 @@ def test_training_in_the_graph_survives_ctrl_c_and_ends_with_a_score(tmp_path):
         assert process.wait(60) == 130 and not survivors(children)
     saved = load_tensors(out / "checkpoint" / "state.safetensors")[1]
     assert saved["rounds"] > 0 and saved["chunks"]["graph"][-1][1] > 100
-    with Probe() as probe, run(probe, *words, "--resume", "--graph-only", "--seconds", 15) as process:
+    with Probe() as probe, run(probe, *words, "--resume", "--graph-only", "--seconds", 1) as process:
         assert score(process) == json.loads((out / "score.json").read_text())
-    assert load_tensors(out / "checkpoint" / "state.safetensors")[1]["rounds"] > saved["rounds"]
+    resumed = load_tensors(out / "checkpoint" / "state.safetensors")[1]
+    assert resumed["rounds"] > saved["rounds"] and resumed["seconds"] < saved["seconds"] + 3  # start-up does not count
 
 
 def test_every_rviz_display_has_its_topic():

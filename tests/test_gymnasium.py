@@ -31,7 +31,7 @@ def assert_go_on_alike(env, act, steps):
     results.append(env.reset())
     signatures = len(motion.step.signatures), len(render._render.signatures)
     for other in copies:
-        assert all(map(same, [*map(other.step, actions), other.reset()], results))
+        assert all(map(same, [*map(other.step, actions), other.reset()], results, strict=True))
     assert (len(motion.step.signatures), len(render._render.signatures)) == signatures  # nothing was compiled again
 
 

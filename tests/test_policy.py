@@ -3,15 +3,20 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 from conftest import assert_refused
 
-from mico_dqn_agent import Policy
+from mico_dqn_agent import Policy, learners
+from mico_dqn_agent.body import Body
 from mico_dqn_agent.networks import QNetwork
+from mico_dqn_agent.recipe import load_recipe
+from mico_dqn_agent.recorded import Recorded
 from mico_dqn_agent.revisits import Revisits
 from mico_dqn_agent.run import SHIPPED, Run
 from mico_dqn_agent.score import wilson_interval
 from mico_dqn_agent.weights import save_weights
 from mico_env import actions
+from mico_env.cell import Cell
 from mico_env.lift_env import LiftVectorEnv
 from mico_env.settings import InputError
 
@@ -72,6 +77,18 @@ def test_one_image_gets_the_values_of_a_batch_also_after_a_reload(tmp_path):
             np.testing.assert_allclose([*policy.q_values, *policy.object_position], [*q_values, *position], atol=1e-4)
         save_weights(run, QNetwork(run.recipe), 0)
         policy.reload()
+
+
+@pytest.mark.parametrize("name", ["robust", "pixels", "place", "naf", "thesis-agent-b", "thesis-agent-a+compact"])
+def test_a_recorded_network_answers_new_inputs_as_the_network_does(name):
+    recipe = load_recipe(name)
+    network = learners.named(recipe.learner).network(recipe).requires_grad_(False)
+    recorded, generator = Recorded(network), torch.Generator().manual_seed(0)
+    size = recipe.task_kind.state_size() if recipe.network == "state" else Body(Cell(), recipe).size
+    for _ in range(3):
+        images = torch.randint(256, (1, 64, 64), generator=generator, dtype=torch.uint8)
+        features = torch.randn(1, size, generator=generator)
+        torch.testing.assert_close(recorded(images, features), network(images, features), equal_nan=True)
 
 
 def test_grey_rgb_and_rgba_frames_agree():

@@ -8,6 +8,7 @@ import torch
 from mico_description.vectors import Array
 from mico_dqn_agent import body
 from mico_dqn_agent.learning import Agent
+from mico_dqn_agent.recorded import Recorded
 from mico_dqn_agent.run import Run
 from mico_env.task_env import Observation
 
@@ -15,7 +16,7 @@ from mico_env.task_env import Observation
 class ValueAgent(Agent):
     def __init__(self, run: Run, network: Any, argmax: bool = False) -> None:
         super().__init__(run, network, argmax)
-        self._body = body.Body(run.cell, run.recipe)
+        self._body, self._for_one = body.Body(run.cell, run.recipe), Recorded(network)
 
     @torch.inference_mode()
     def evaluate(self, observations: Observation) -> tuple[Array, Array]:
@@ -27,5 +28,6 @@ class ValueAgent(Agent):
             features = np.zeros((len(images), body.SIZE), np.float32)
             if not self.run.recipe.image_only:
                 features = self._body.features(observations["joints"], observations["gripper_closed"] > 0)
-        outputs, positions = self.network(torch.tensor(images), torch.from_numpy(features))
+        network = self._for_one if len(images) == 1 else self.network
+        outputs, positions = network(torch.tensor(images), torch.from_numpy(features))
         return outputs.numpy(), self.run.cell.area_center + positions.numpy()

@@ -19,13 +19,14 @@ from mico_nodes.node import BACKLOG, LATCHED, Node, run_node
 from mico_nodes.simulated_object import ObjectTracker
 
 STEPS_PER_ROUND = 16  # from the graph, when nothing else is learned from
-LOG_PERIOD = 15.0
+LOG_PERIOD = 15.0  # s
+UNTRAINED = "The policy is untrained: the time ran out before the first update of its weights. Give it more seconds."
 
 
 class Learner(Node):
     def __init__(self) -> None:
         super().__init__("learner")
-        self._budget = Budget(time.monotonic(), seconds=self.parameter("seconds", "How long to train"))
+        self._budget = Budget(None, seconds=self.parameter("seconds", "How long to train, once it has started up"))
         self._resume = self.parameter("resume", "Continue the run from its checkpoint")
         self._graph_only = self.parameter("graph_only", "Learn from the graph's steps alone, with no Robox beside it")
         self._share_period = self.parameter("share_period", "Time between two saves of the policy")
@@ -46,9 +47,15 @@ class Learner(Node):
     def health(self) -> tuple[bool, str]:
         return True, self._status
 
+    def details(self) -> dict[str, object]:
+        return {"run": self._run.folder, "seconds_to_train": self._budget.seconds}
+
     def work(self) -> None:
+        self.get_logger().info("Starting Robox and the network.")
         with training(self._run, self._resume, self._budget, use_robox=not self._graph_only) as sitting:
             self._train(sitting)
+        if not sitting.trainer.has_learned:
+            self.get_logger().warning(UNTRAINED)
         self.get_logger().info(f"saved {sitting.trainer.steps:,} steps in {self._run.folder}")
         self._report(sitting, finished=True)
         self._inbox.clear()
