@@ -2,6 +2,7 @@
 
 import argparse
 import dataclasses
+import itertools
 import math
 import multiprocessing
 import os
@@ -11,6 +12,7 @@ from pathlib import Path
 from typing import NamedTuple
 from xml.etree import ElementTree
 
+import cv2
 import numpy as np
 from PIL import Image
 
@@ -21,11 +23,16 @@ from mico_env.cell import Camera, Cell, Start
 from mico_env.limits import Limits
 from mico_env.observation import SIZE, bend, distort, unbend
 from mico_env.settings import InputError
+from mico_real_bringup.calibration.calibrate import calibrate
+from mico_real_bringup.calibration.fit import fit_camera
+from mico_real_bringup.calibration.recording import read_recording
+from mico_real_bringup.calibration.tripod import check_stillness
 
 FRAMES = 20
 MAX_SHIFT = 0.3  # m from the default camera
 EXPOSURE_SWING = 0.3
 SENSOR_NOISE = 2  # grey levels
+FIRST_BUMPED = (2, 10, 18, 19)  # frames
 MAX_TICKS = 250  # for the arm to reach a pose
 
 
@@ -152,14 +159,28 @@ def reprojection_error(truth: Camera, fitted: Cell) -> float:
     return float(np.linalg.norm(observed - pixels(camera), axis=1).max())
 
 
-def measure(folder: Path, case: Case) -> str:
-    from mico_real_bringup.calibration.calibrate import calibrate
-    from mico_real_bringup.calibration.fit import fit_camera
-    from mico_real_bringup.calibration.recording import read_recording
+def bumps(folder: Path) -> str:
+    """Whether the right frames are named, if those from each of FIRST_BUMPED on are shifted, or turned."""
+    recording, named = read_recording(folder), 0
+    width, height = recording.frames.shape[:0:-1]
+    shifts = [np.array([[1, 0, x * height], [0, 1, y * height]]) for x, y in ((0.008, 0), (-0.03, 0.04))]
+    warps = [*shifts, cv2.getRotationMatrix2D((width / 2, height / 2), 2, 1)]
+    for first, warp in itertools.product(FIRST_BUMPED, warps):
+        frames = recording.frames.copy()
+        for frame in frames[first:]:
+            frame[:] = cv2.warpAffine(frame, warp, (width, height), borderMode=cv2.BORDER_REPLICATE)
+        try:
+            check_stillness(recording._replace(frames=frames))
+        except InputError as error:
+            named += f"and {recording.names[first]!r}" in str(error)
+    return f"{folder.name}: {named} of {len(FIRST_BUMPED) * len(warps)} bumps are placed between the right frames"
 
+
+def measure(folder: Path, case: Case, joint: int, offset_deg: float) -> str:
     truth, started = Camera.read(folder / "truth.yaml"), time.process_time()
     try:
         recording = read_recording(folder)
+        recording.poses[:, joint - 1] += math.radians(offset_deg)
         cell = calibrate(Cell(), recording, fit_camera(recording)).cell
         miss = 1000 * math.dist(cell.camera.position, truth.position)
         result = (
@@ -168,6 +189,7 @@ def measure(folder: Path, case: Case) -> str:
     except InputError as error:
         result = f"refused: {error} | |"
     scene = ", ".join([case.scenery] + ["swinging"] * case.swinging + ["cluttered"] * case.cluttered)
+    scene += f", joint {joint} {offset_deg:+g}°" if offset_deg else ""
     return (
         f"| {case.fov_deg}°, {case.k1} | {case.size[0]}x{case.size[1]} "
         f"| {100 * math.dist(truth.position, Camera().position):.0f} | {scene} | ±{case.spread_deg}° "
@@ -180,9 +202,13 @@ def main() -> None:
     parser.add_argument("meshes", type=Path, help="the meshes folder of kinova_description")
     parser.add_argument("--cache", type=Path, default=Path.home() / ".cache/mico/calibration", help="keeps the frames")
     parser.add_argument("--seed", type=int, default=0, help="draws the cameras, the poses and the clutter")
+    parser.add_argument("--offset", type=float, default=0, metavar="DEG", help="on joints 2 to 6 in turn, + then -")
+    parser.add_argument("--bumps", action="store_true", help="count the bumps of the tripod that are found instead")
     arguments = parser.parse_args()
-    print("| Lens, k1 | Frame | Moved (cm) | Scene | Poses | Error (px) | Position (mm) | Fitted lens | CPU (s) |")
-    print("|---" * 9 + "|")
+    cv2.setNumThreads(1)
+    if not arguments.bumps:
+        print("| Lens, k1 | Frame | Moved (cm) | Scene | Poses | Error (px) | Position (mm) | Fitted lens | CPU (s) |")
+        print("|---" * 9 + "|")
     for number, case in enumerate(CASES):
         folder = arguments.cache / f"{arguments.seed}-{number}"
         if not (folder / "truth.yaml").exists():
@@ -194,7 +220,8 @@ def main() -> None:
             gazebo.join()
             if gazebo.exitcode:
                 raise SystemExit(f"Gazebo could not record {folder}")
-        print(measure(folder, case), flush=True)
+        joint, offset = 2 + number % 5, arguments.offset * (1 if number < 5 else -1)
+        print(bumps(folder) if arguments.bumps else measure(folder, case, joint, offset), flush=True)
 
 
 if __name__ == "__main__":

@@ -3,9 +3,10 @@
 import argparse
 import math
 
+import cv2
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import ExifTags, Image
 
 from mico_env import lift
 from mico_env.camera import frame_pinhole, observation_pinhole, project
@@ -106,7 +107,8 @@ def test_the_command_writes_a_cell_that_sees_what_the_camera_sees(folder, capsys
     assert observed_error(TRUTH, cell) < 0.5
     assert math.dist(cell.camera.position, CAMERA.position) < 0.05
     assert (cell.object.mass, cell.table.height, len(cell.keep_out)) == (0.2, -0.02, 1)
-    assert capsys.readouterr().out.startswith("Good fit")
+    said = capsys.readouterr()
+    assert said.out.startswith("Good fit") and "offset" not in said.out and said.err.startswith("Fitting the camera")
     assert (folder / "mine-overlay.png").read_text() == "kept"
     with Image.open(folder / "mine-overlay-2.png") as picture:
         assert picture.width > FRAME[0]
@@ -138,16 +140,64 @@ def test_a_mirrored_image_is_refused_and_leaves_only_an_overlay(recording, tmp_p
     assert [path.name for path in tmp_path.glob("out*")] == ["out-overlay.png"]
 
 
-@pytest.mark.parametrize("fault", ["late frames", "bumped tripod", "lens cap"])
+@pytest.mark.parametrize("fault", ["late frames", "lens cap"])
 def test_a_poor_fit_is_refused(recording, fault):
     frames = {
         "late frames": np.roll(recording.frames, 1, axis=0),
-        "bumped tripod": np.concatenate([recording.frames[:9], np.roll(recording.frames[9:], (6, 8), (1, 2))]),
         "lens cap": np.zeros_like(recording.frames),
     }[fault]
     faulty = recording._replace(frames=frames)
     with pytest.raises(InputError, match="^poor fit"):
         calibrate(TRUTH, faulty, fit_camera(faulty))
+
+
+@pytest.mark.parametrize(
+    ("first", "bump"),
+    [
+        (2, {"look_at": (0.05, -0.25, 0.2)}),
+        (6, {"look_at": (0.03, -0.25, 0.3)}),
+        (10, {"position": (0.62, -0.73, 0.62), "look_at": (0.05, -0.23, 0.2)}),
+        (11, {"look_at": (0.03, -0.25, 0.19)}),
+        (11, {"roll_deg": 6}),
+    ],
+)
+def test_a_bumped_tripod_is_refused_with_its_frames(recording, first, bump):
+    bumped = TRUTH.model_copy(update={"camera": CAMERA.model_copy(update=bump)})
+    frames = np.concatenate([recording.frames[:first], render(bumped, recording.poses[first:], TRUTH.area_center)])
+    with pytest.raises(InputError, match=f"^the camera moved between '{first - 1}.png' and '{first}.png'") as refusal:
+        fit_camera(recording._replace(frames=frames))
+    assert ("delete the rows before '2.png'" in str(refusal.value)) == (first == 2)
+
+
+def test_a_bump_after_the_first_frame_and_a_moved_cube_do_no_harm(recording):
+    frames = np.concatenate([render(TRUTH, recording.poses[:6], (0.08, -0.33, 0.0)), recording.frames[6:]])
+    frames[0] = np.roll(frames[0], (6, 8), (0, 1))
+    shaken = recording._replace(frames=frames)
+    calibration = calibrate(TRUTH, shaken, fit_camera(shaken))
+    assert observed_error(TRUTH, calibration.cell) < 0.5 and calibration.odd_frames == ["0.png"]
+
+
+def test_a_last_frame_that_disagrees_is_refused(recording, fit):
+    odd = fit._replace(frame_agreement=np.append(fit.frame_agreement[:-1], 0.1))
+    with pytest.raises(InputError, match=r"out of place in 1 of 12 frames \(11.png\)"):
+        calibrate(TRUTH, recording, odd)
+
+
+def misread(recording, joint, degrees):
+    faulty = recording._replace(poses=recording.poses + np.radians(degrees) * np.eye(7)[joint - 1])
+    return calibrate(TRUTH, faulty, fit_camera(faulty))
+
+
+@pytest.mark.parametrize(("joint", "degrees", "way"), [(2, 5, "high"), (4, -8, "low")])
+def test_a_joint_offset_is_named(recording, joint, degrees, way):
+    with pytest.raises(InputError, match=f"^joint {joint} reads [0-9.]+° too {way}, so") as refusal:
+        misread(recording, joint, degrees)
+    assert float(str(refusal.value).split()[3][:-1]) == pytest.approx(abs(degrees), abs=1)
+
+
+def test_a_small_joint_offset_is_allowed_for(recording):
+    calibration = misread(recording, 2, -2)
+    assert observed_error(TRUTH, calibration.cell) < 0.6 and "joint 2 reads" in calibration.verdict()
 
 
 @pytest.mark.parametrize(
@@ -188,6 +238,26 @@ def test_an_existing_cell_is_kept(folder):
     with pytest.raises(InputError, match="already exists"):
         run("--from", folder, "--out", folder / "out.yaml")
     assert (folder / "out.yaml").read_text() == "mine"
+
+
+def test_outputs_are_checked_before_the_recording_is_read(tmp_path):
+    with pytest.raises(InputError, match="^/proc/out.yaml: cannot write"):  # not even root may write there
+        run("--from", tmp_path, "--out", "/proc/out.yaml")
+    (tmp_path / "out-overlay.png").mkdir()
+    with pytest.raises(InputError, match="out-overlay.png: not a file"):
+        run("--from", tmp_path, "--out", tmp_path / "out.yaml", "--force")
+
+
+def test_16_bit_and_exif_rotated_frames_read_the_same(recording, folder):
+    Image.fromarray(recording.frames[0].astype(np.uint16) * 257).save(folder / "0.png")
+    cv2.imwrite(folder / "1.png", np.dstack([recording.frames[1].astype(np.uint16) * 257] * 3))
+    for index, (orientation, quarter_turns) in enumerate({3: 2, 6: 1, 8: -1}.items(), 2):
+        exif = Image.Exif()
+        exif[ExifTags.Base.Orientation] = orientation
+        Image.fromarray(np.rot90(recording.frames[index], quarter_turns)).save(folder / f"{index}.png", exif=exif)
+    read = read_recording(folder)
+    np.testing.assert_array_equal(read.frames, recording.frames)
+    assert read.size == FRAME
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,8 @@
 
 import argparse
 import itertools
+import sys
+import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -43,12 +45,20 @@ def check_out(out: Path, force: bool) -> None:
         raise InputError(f"{out}: already exists; choose another name, or add --force to mico calibrate")
     if not out.parent.is_dir():
         raise InputError(f"{out.parent}: no such folder")
+    try:
+        tempfile.TemporaryFile(dir=out.parent).close()
+    except OSError as error:
+        raise InputError(f"{out}: cannot write: {error.strerror}") from None
+
+
+def _say(progress: str) -> None:
+    print(progress, file=sys.stderr, flush=True)
 
 
 def write_cell(
     folder: Path, out: Path, cell: Path | None = None, table_height: float | None = None, force: bool = False
 ) -> str:
-    """Returns the verdict."""
+    """Returns the verdict. Progress goes to standard error."""
     from mico_dqn_agent.files import write_atomically
     from mico_env.settings import InputError
     from mico_real_bringup.calibration.calibrate import calibrate
@@ -57,9 +67,10 @@ def write_cell(
     from mico_real_bringup.calibration.recording import read_recording
 
     check_out(out, force)
+    check_out(picture := _overlay_path(out, force), force)
     recording, recorded_cell = read_recording(folder), folder / "cell.yaml"
     base = base_cell(cell or (recorded_cell if recorded_cell.exists() else None), table_height)
-    fit, picture = fit_camera(recording), _overlay_path(out, force)
+    fit = fit_camera(recording, _say)
     try:
         calibration = calibrate(base, recording, fit)
     except InputError as error:

@@ -56,6 +56,12 @@ def _check_contrast(contrast: float, cube: str, is_lighter: bool) -> None:
         )
 
 
+def area_mask(cell: Cell) -> Array:
+    """The observation's pixels on which the centre of a cube in its area may show."""
+    hull = cv2.convexHull(project_all(observation_pinhole(cell.camera), area_corners(cell))[:, :2].astype(np.int32))
+    return cv2.fillConvexPoly(np.zeros((SIZE, SIZE), np.uint8), hull, (1,)).astype(bool)
+
+
 def without_cube(photo: Array, cell: Cell) -> tuple[Array, float]:
     """The photo with the cube's area cleared, and the grey levels by which a cube stands out there.
 
@@ -64,8 +70,7 @@ def without_cube(photo: Array, cell: Cell) -> tuple[Array, float]:
     pinhole = observation_pinhole(cell.camera)
     corners = project_all(pinhole, area_corners(cell))
     width = pinhole.focal * max(cell.object.size) / corners[:, 2].mean()
-    hull = cv2.convexHull(corners[:, :2].astype(np.int32))
-    area = cv2.fillConvexPoly(np.zeros_like(photo), hull, (1,)).astype(bool)
+    area = area_mask(cell)
     table = cv2.medianBlur(photo, 2 * round(1.5 * width) + 1)
     expected = 255 * cell.object.shade - float(np.median(table[area]))
     contrast = abs(expected)

@@ -12,11 +12,18 @@ from mico_env.observation import SIZE
 from mico_env.settings import InputError
 from mico_real_bringup.calibration.bench import photograph, without_cube
 from mico_real_bringup.calibration.crop import choose_crop
-from mico_real_bringup.calibration.fit import Fit
+from mico_real_bringup.calibration.fit import Fit, Offsets
+from mico_real_bringup.calibration.offsets import JOINTS, corrected
 from mico_real_bringup.calibration.recording import Recording
+from mico_real_bringup.calibration.view import Size, View
 
 MAX_UNCERTAINTY = 0.5  # px of the observation, as a standard deviation
 MAX_ODD = 0.1  # the share of frames that may disagree with the rest
+MAX_LISTED = 4  # frames in a message
+MAX_OFFSETS_DEG = (3, 3, 3, 3, 5)  # of joints 2 to 6. The model's own error looks like up to half of each
+SIGNIFICANT = 3  # standard deviations
+# px of the observation. Fitting the offsets doubles a sound arm's error, so they count only if they move the area more.
+MAX_OFFSET_EFFECT = 0.6
 ADVICE = "check that each pose is its image's and that the camera stood still"
 
 
@@ -26,14 +33,16 @@ class Calibration(NamedTuple):
     uncertainty: float  # px of the observation, in the worst corner of the cube's area
     contrast: float  # grey levels between the cube and the table
     odd_frames: list[str]  # the images that disagree with the rest
+    misreading: str  # the largest of the small joint offsets that the camera allows for, if it does
 
     def verdict(self) -> str:
         camera = self.cell.camera
         pinhole = observation_pinhole(camera)
         width = pinhole.focal * min(self.cell.object.size) / project_all(pinhole, area_corners(self.cell))[:, 2].max()
         odd = f", though little in {', '.join(self.odd_frames)}" if self.odd_frames else ""
+        offset = f"It allows for small joint offsets: it seems that {self.misreading}.\n" if self.misreading else ""
         return (
-            f"Good fit: {self.agreement:.0%} of the model's outline lies on the arm's edges{odd}.\n"
+            f"Good fit: {self.agreement:.0%} of the model's outline lies on the arm's edges{odd}.\n{offset}"
             f"The camera is at ({', '.join(f'{axis:.3f}' for axis in camera.position)}) m, "
             f"with a {camera.fov_deg:.1f}° lens and k1 = {camera.k1:.2f}.\n"
             f"The cube is {width:.1f} px wide and {self.contrast:.0f} grey levels from the table; "
@@ -41,34 +50,67 @@ class Calibration(NamedTuple):
         )
 
 
-def _uncertainty(cell: Cell, fit: Fit) -> float:
+def _scatter(cell: Cell, view: View, others: list[View]) -> float:
+    """How far the other views put the worst corner of the cube's area, in px of the observation (RMS)."""
     corners, size = area_corners(cell), (SIZE, SIZE)
-    shifts = np.array([rival.pixels(corners, size) - fit.view.pixels(corners, size) for rival in fit.rivals])
+    shifts = np.array([other.pixels(corners, size) - view.pixels(corners, size) for other in others])
     return float(np.sqrt((shifts**2).sum(axis=-1).mean(axis=0)).max() / cell.camera.crop.size)
+
+
+def _misreading(offsets: Offsets, index: int) -> str:
+    angle = np.degrees(offsets.angles[index])
+    return f"joint {JOINTS[index]} reads {abs(angle):.1f}° too {'high' if angle > 0 else 'low'}"
+
+
+def _check_offsets(offsets: Offsets) -> None:
+    limits = np.maximum(np.radians(MAX_OFFSETS_DEG), SIGNIFICANT * offsets.deviations)
+    wrong = [_misreading(offsets, index) for index in np.flatnonzero(np.abs(offsets.angles) > limits)]
+    if wrong and offsets.fit.is_good and not len(offsets.fit.odd_frames):
+        raise InputError(
+            f"{' and '.join(wrong)}, so the hand is not where the arm believes; set the actuator's zero, "
+            "or check how poses.csv was made, and record again"
+        )
+
+
+def _check_agreement(fit: Fit, names: list[str]) -> list[str]:
+    """Returns the frames that disagree with the rest, if they do no harm."""
+    odd = [names[index] for index in fit.odd_frames]
+    if names[-1] in odd or len(odd) > MAX_ODD * len(names):  # only the last shows where the camera now stands
+        listed = ", ".join(odd if len(odd) <= MAX_LISTED else [*odd[: MAX_LISTED - 1], "...", odd[-1]])
+        raise InputError(f"poor fit: the arm is out of place in {len(odd)} of {len(names)} frames ({listed}); {ADVICE}")
+    if not fit.is_good:
+        raise InputError(
+            f"poor fit: {fit.agreement:.0%} of the model's outline lies on edges, and it explains {fit.explained:.0%} "
+            f"of the motion; {ADVICE}"
+        )
+    return odd
+
+
+def _seen_from(view: View, base: Cell, size: Size) -> Cell:
+    cell = base.model_copy(update={"camera": view.camera(base.camera)})
+    cell = cell.model_copy(update={"camera": cell.camera.model_copy(update={"crop": choose_crop(cell, size)})})
+    check_view(cell)
+    return cell
 
 
 def calibrate(base: Cell, recording: Recording, fit: Fit) -> Calibration:
     """`base` with the fitted camera, a crop and the bench's photo."""
     if fit.is_mirrored:
         raise InputError("the image is mirrored: turn the camera's flip off and record again")
-    if not fit.is_good:
-        raise InputError(
-            f"poor fit: {fit.agreement:.0%} of the model's outline lies on edges, and it explains {fit.explained:.0%} "
-            f"of the motion; {ADVICE}"
-        )
-    odd = [recording.names[index] for index in fit.odd_frames]
-    if len(odd) > MAX_ODD * len(recording.names):
-        raise InputError(f"poor fit: {len(odd)} frames disagree with the rest, first {odd[0]!r}; {ADVICE}")
-    cell = base.model_copy(update={"camera": fit.view.camera(base.camera)})
-    camera = cell.camera.model_copy(update={"crop": choose_crop(cell, recording.size)})
-    cell = cell.model_copy(update={"camera": camera})
-    check_view(cell)
-    uncertainty = _uncertainty(cell, fit)
-    if not uncertainty <= MAX_UNCERTAINTY:
+    if offsets := fit.offsets:
+        _check_offsets(offsets)
+    odd, cell = _check_agreement(fit, recording.names), _seen_from(fit.view, base, recording.size)
+    if not (uncertainty := _scatter(cell, fit.view, fit.rivals)) <= MAX_UNCERTAINTY:
         raise InputError(
             f"poor fit: the cube's area is uncertain by {uncertainty:.1f} px, over {MAX_UNCERTAINTY}; "
             "record more poses, further apart, some with the hand near the table"
         )
-    photo, contrast = without_cube(photograph(recording, fit.view, camera), cell)
+    misreading = ""
+    if offsets and _scatter(cell, fit.view, [offsets.fit.view]) > MAX_OFFSET_EFFECT:
+        fit, misreading = offsets.fit, _misreading(offsets, int(np.abs(offsets.angles[:-1]).argmax()))
+        recording = recording._replace(poses=corrected(recording.poses, offsets.angles))
+        cell = _seen_from(fit.view, base, recording.size)
+        uncertainty = _scatter(cell, fit.view, fit.rivals)
+    photo, contrast = without_cube(photograph(recording, fit.view, cell.camera), cell)
     cell = cell.model_copy(update={"bench_photo": base64.b64encode(photo.tobytes()).decode()})
-    return Calibration(cell, fit.agreement, uncertainty, contrast, odd)
+    return Calibration(cell, fit.agreement, uncertainty, contrast, odd, misreading)

@@ -1,5 +1,6 @@
 """Fits the camera's pose and lens to a recording, and judges the fit."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -7,23 +8,29 @@ import numpy as np
 from mico_description.vectors import Array
 from mico_env.settings import InputError
 from mico_real_bringup.calibration.frames import evenly_exposed, explained, shrunk, size_of
+from mico_real_bringup.calibration.offsets import corrected, fit_offsets
 from mico_real_bringup.calibration.recording import Recording
-from mico_real_bringup.calibration.refine import Edges, refine, solve_step
+from mico_real_bringup.calibration.refine import Edges, refine, resampled, solve_step
 from mico_real_bringup.calibration.search import first_guesses
-from mico_real_bringup.calibration.silhouette import Outline, arm_center, arm_shapes, silhouettes
-from mico_real_bringup.calibration.view import View
+from mico_real_bringup.calibration.silhouette import arm_center, arm_shapes, silhouettes
+from mico_real_bringup.calibration.tripod import check_stillness
+from mico_real_bringup.calibration.view import FREEDOMS, View
 
 COARSE_SIDE = 120  # px
 FINE_PIXEL = 0.003  # m at the arm: the model's boxes and cylinders are no truer than this
 COARSE_REACHES, FINE_REACHES = (8, 6, 4, 4), (8, 8, 6, 6, 5, 5, 5, 5)  # px
-RESAMPLES = 40
-PLACE_SIZE = 0.1  # m
 CLEAR_EDGE = 0.3  # of strength
 TOLERANCE = 2.0  # px between the outline and an edge that it agrees with
 MIN_AGREEMENT = 0.38  # low, because a dark arm has no edge before dark clutter
 MIN_EXPLAINED = 0.35
 ODD_SHARE = 0.5
 MIRROR_MARGIN = 1.02
+
+
+class Offsets(NamedTuple):
+    angles: Array  # rad by which each of joints 2 to 6 reads too high
+    deviations: Array  # rad: the standard deviation of each
+    fit: Fit  # to the readings less the angles
 
 
 class Fit(NamedTuple):
@@ -35,6 +42,7 @@ class Fit(NamedTuple):
     explained: float  # the share of the change between frames, where the model moves, that follows it
     merit: float  # the same over the whole frame, which ranks fits
     is_mirrored: bool = False  # then the rest describes the frames turned back
+    offsets: Offsets | None = None  # what is found if the joints' readings are not trusted
 
     @property
     def agreement(self) -> float:
@@ -42,45 +50,60 @@ class Fit(NamedTuple):
 
     @property
     def odd_frames(self) -> Array:
-        """The indices of the frames that fit far worse than the rest."""
-        return np.flatnonzero(self.frame_agreement < ODD_SHARE * self.agreement)
+        """The indices of the frames that fit far worse than the better ones."""
+        return np.flatnonzero(self.frame_agreement < ODD_SHARE * np.quantile(np.nan_to_num(self.frame_agreement), 0.75))
 
     @property
     def is_good(self) -> bool:
         return self.agreement >= MIN_AGREEMENT and self.explained >= MIN_EXPLAINED
 
 
-def _resampled(outline: Outline) -> Array:
-    """(RESAMPLES, n) random weights. Points in one place share theirs, as they share the model's error there."""
-    _, places = np.unique(outline.points // PLACE_SIZE, axis=0, return_inverse=True)
-    return np.random.default_rng(0).exponential(size=(RESAMPLES, len(places)))[:, places.ravel()]
+def _fine(frames: Array, view: View, shapes: Array) -> Array:
+    distance = np.linalg.norm(arm_center(shapes) - view.pose[:, 3])
+    return shrunk(frames, max(round(distance / view.focal / FINE_PIXEL), COARSE_SIDE))
 
 
-def _fit(frames: Array, shapes: Array) -> Fit | None:
-    coarse, pivot = shrunk(frames, COARSE_SIDE), arm_center(shapes)
-    views = [refine(guess, coarse, shapes, COARSE_REACHES, bends=False)[0] for guess in first_guesses(frames, shapes)]
-    if not views:
-        return None
-    view = max(views, key=lambda view: explained(coarse, silhouettes(view, shapes, size_of(coarse)))[0])
-    distance = np.linalg.norm(pivot - view.pose[:, 3])
-    fine = shrunk(frames, max(round(distance / view.focal / FINE_PIXEL), COARSE_SIDE))
-    view, edges = refine(view, fine, shapes, FINE_REACHES, bends=True)
-    steps = solve_step(view, pivot, edges, size_of(fine), True, _resampled(edges.outline))
-    rivals = [view.moved(step, pivot) for step in steps]
+def _judged(view: View, frames: Array, shapes: Array, edges: Edges, steps: Array) -> Fit:
+    """`steps` are those that resampling the edges gives."""
+    rivals = [view.moved(step, arm_center(shapes)) for step in steps]
     is_clear = edges.strengths > CLEAR_EDGE
     swelling = np.median(edges.offsets[is_clear]) if is_clear.any() else 0
-    merit, followed = explained(fine, silhouettes(view, shapes, size_of(fine)))
+    merit, followed = explained(frames, silhouettes(view, shapes, size_of(frames)))
     agrees = is_clear & (np.abs(edges.offsets - swelling) < TOLERANCE)
     points, agreeing = (np.bincount(edges.outline.frames, weights, len(frames)) for weights in (None, agrees))
     return Fit(view, rivals, edges, agrees, agreeing / np.where(points > 0, points, np.nan), followed, merit)
 
 
-def fit_camera(recording: Recording) -> Fit:
+def _fit(frames: Array, shapes: Array) -> Fit | None:
+    coarse = shrunk(frames, COARSE_SIDE)
+    views = [refine(guess, coarse, shapes, COARSE_REACHES, bends=False)[0] for guess in first_guesses(frames, shapes)]
+    if not views:
+        return None
+    view = max(views, key=lambda view: explained(coarse, silhouettes(view, shapes, size_of(coarse)))[0])
+    fine = _fine(frames, view, shapes)
+    view, edges = refine(view, fine, shapes, FINE_REACHES, bends=True)
+    steps = solve_step(view, arm_center(shapes), edges, size_of(fine), True, resampled(edges.outline))
+    return _judged(view, fine, shapes, edges, steps)
+
+
+def _with_offsets(view: View, frames: Array, poses: Array) -> Offsets:
+    coarse, fine = shrunk(frames, COARSE_SIDE), _fine(frames, view, arm_shapes(poses))
+    rounds = [(coarse, reach) for reach in COARSE_REACHES[1:-1]] + [(fine, reach) for reach in FINE_REACHES[3:-2]]
+    view, angles, edges, steps = fit_offsets(view, poses, rounds)
+    fit = _judged(view, fine, arm_shapes(corrected(poses, angles)), edges, steps)
+    return Offsets(angles, steps[:, FREEDOMS:].std(axis=0), fit)
+
+
+def fit_camera(recording: Recording, say: Callable[[str], None] = lambda _: None) -> Fit:
     """The best fit, however poor. A mirrored arm looks much like one seen from behind, so both are tried."""
+    check_stillness(recording)
     frames, shapes = evenly_exposed(recording.frames), arm_shapes(recording.poses)
-    direct, mirrored = _fit(frames, shapes), _fit(frames[..., ::-1].copy(), shapes)
-    if direct is None:
+    say(f"Fitting the camera to {len(frames)} frames. The first time, this compiles for up to a minute.")
+    if (direct := _fit(frames, shapes)) is None:
         raise InputError("poor fit: no arm moves in these frames; record it in view, in different poses")
+    say("Checking whether the frames are mirrored.")
+    mirrored = _fit(frames[..., ::-1].copy(), shapes)
     if mirrored is not None and mirrored.is_good and mirrored.merit > MIRROR_MARGIN * direct.merit:
         return mirrored._replace(is_mirrored=True)
-    return direct
+    say("Checking the joints' readings.")
+    return direct._replace(offsets=_with_offsets(direct.view, frames, recording.poses))

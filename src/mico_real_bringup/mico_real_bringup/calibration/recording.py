@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageOps
 
 from mico_description.arm import JOINT_HIGH, JOINT_LOW
 from mico_description.vectors import Array
@@ -100,7 +100,7 @@ def _angle(where: str, name: str, text: str) -> float:
 
 
 def _read_frame(path: Path, where: str) -> tuple[Array, tuple[int, int]]:
-    """The frame in grey at the working size, and its own size."""
+    """The frame upright and in grey at the working size, and its own size."""
     too_large = f"{where} is larger than the limit of {MAX_MEGAPIXELS} megapixels"
     try:
         if not path.is_file():
@@ -113,10 +113,13 @@ def _read_frame(path: Path, where: str) -> tuple[Array, tuple[int, int]]:
                 raise InputError(too_large)
             if min(image.size) < SIZE or max(image.size) > MAX_ASPECT * min(image.size):
                 raise InputError(f"{where} is {width}x{height}: expected a camera's frame, at least {SIZE} px high")
-            if image.mode.startswith(("I", "F")):
-                raise InputError(f"{where} has more than 8 bits a channel")
-            zoom = min(WORKING_SIDE / min(image.size), 1)
-            grey = image.convert("L").resize((round(width * zoom), round(height * zoom)), Image.Resampling.BOX)
+            if image.mode == "F":
+                raise InputError(f"{where} holds floating-point pixels; save it with 8 or 16 bits a channel")
+            grey = ImageOps.exif_transpose(image)
+        if grey.mode.startswith("I"):  # Pillow scales 16-bit colour itself, but clips 16-bit grey
+            grey = grey.convert("I").point(lambda level: level / 256)
+        (width, height), zoom = grey.size, min(WORKING_SIDE / min(grey.size), 1)
+        grey = grey.convert("L").resize((round(width * zoom), round(height * zoom)), Image.Resampling.BOX)
     except Image.DecompressionBombError:
         raise InputError(too_large) from None
     except FileNotFoundError:

@@ -19,6 +19,9 @@ USUAL_FOCAL = 1.1  # a 49° lens
 # What is believed before any frame is seen, as inverse variances: of each part of a step, of the whole outline's
 # swelling and of each shape's. It only matters where the frames leave a part free.
 STIFFNESS = np.array([1.0, 1, 1, 1, 1, 1, 30, 300] + [1] + [3] * SHAPE_COUNT)
+JOINT_STIFFNESS = 100.0  # likewise of a joint's offset: about 6°
+RESAMPLES = 40
+PLACE_SIZE = 0.1  # m
 FIXED = 1e12
 NUDGE = 1e-5
 
@@ -67,21 +70,25 @@ def _sample(images: Array, frames: Array, pixels: Array) -> Array:
     return np.asarray(upper + down * (lower - upper))
 
 
-def solve_step(view: View, pivot: Array, edges: Edges, size: Size, bends: bool, shares: Array) -> Array:
+def solve_step(
+    view: View, pivot: Array, edges: Edges, size: Size, bends: bool, shares: Array, levers: Array | None = None
+) -> Array:
     """(m, FREEDOMS): the step that best closes the offsets, for each of m ways to weigh the n points (m, n).
 
     The outline may also swell, as a whole and shape by shape. Otherwise blur, or a link that is thinner than its
-    model, would pass for distance.
+    model, would pass for distance. `levers` (k, n, 3) frees k joints too, whose turns then follow in each step: it is
+    how far each point moves, in m per radian.
     """
     points = edges.outline.points
     pixels = view.pixels(points, size)
-    slopes = np.hstack([np.ones((len(points), FREEDOMS + 1)), np.eye(SHAPE_COUNT)[edges.outline.shapes]])
-    for part, nudge in enumerate(NUDGE * np.eye(FREEDOMS)):
-        slopes[:, part] = ((view.moved(nudge, pivot).pixels(points, size) - pixels) * edges.normals).sum(axis=1) / NUDGE
-    slopes, stiffness, pull = np.nan_to_num(slopes), STIFFNESS.copy(), np.zeros(len(STIFFNESS))
-    stiffness[K1] = stiffness[K1] if bends else FIXED
+    nudged = [view.moved(nudge, pivot).pixels(points, size) for nudge in NUDGE * np.eye(FREEDOMS)]
+    nudged += [view.pixels(points + NUDGE * lever, size) for lever in (() if levers is None else levers)]
+    motions = ((np.array(nudged) - pixels) * edges.normals).sum(axis=-1).T / NUDGE
+    slopes = np.nan_to_num(np.column_stack([motions, np.ones(len(points)), np.eye(SHAPE_COUNT)[edges.outline.shapes]]))
+    stiffness = np.insert(STIFFNESS, FREEDOMS, [JOINT_STIFFNESS] * (len(nudged) - FREEDOMS))
+    stiffness[K1], pull = stiffness[K1] if bends else FIXED, np.zeros(len(stiffness))
     pull[FOCAL], pull[K1] = np.log(USUAL_FOCAL / view.focal), -view.k1
-    steps = np.zeros((len(shares), len(STIFFNESS)))
+    steps = np.zeros((len(shares), len(stiffness)))
     for step, share in zip(steps, shares, strict=True):
         trust = edges.strengths * share
         for _ in range(5):
@@ -92,7 +99,18 @@ def solve_step(view: View, pivot: Array, edges: Edges, size: Size, bends: bool, 
                 weighted @ slopes + np.diag(stiffness), weighted @ edges.offsets + stiffness * pull
             )
     steps[:, K1] *= bends  # exactly, so that no lens has to be drawn
-    return steps[:, :FREEDOMS]
+    return steps[:, : len(nudged)]
+
+
+def shortened(step: Array) -> Array:
+    """No further than the slopes hold."""
+    return np.asarray(step / max(1, 4 * np.abs(step).max()))
+
+
+def resampled(outline: Outline) -> Array:
+    """(RESAMPLES, n) random weights. Points in one place share theirs, as they share the model's error there."""
+    _, places = np.unique(outline.points // PLACE_SIZE, axis=0, return_inverse=True)
+    return np.random.default_rng(0).exponential(size=(RESAMPLES, len(places)))[:, places.ravel()]
 
 
 def refine(view: View, frames: Array, shapes: Array, reaches: tuple[int, ...], bends: bool) -> tuple[View, Edges]:
@@ -103,5 +121,5 @@ def refine(view: View, frames: Array, shapes: Array, reaches: tuple[int, ...], b
         for _ in range(STEPS):
             edges = find_edges(view, shapes, evidence, reach)
             step = solve_step(view, pivot, edges, size, bends, np.ones((1, 1)))[0]
-            view = view.moved(step / max(1, 4 * np.abs(step).max()), pivot)
+            view = view.moved(shortened(step), pivot)
     return view, find_edges(view, shapes, evidence, reaches[-1])

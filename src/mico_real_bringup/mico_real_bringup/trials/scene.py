@@ -1,4 +1,4 @@
-"""Checks by the policy's own eye: is the camera where it was, and is the cube in its area, or in the hand?"""
+"""Checks of the scene: is the picture sound, is the camera where it was, and is the cube in its area, or held?"""
 
 import math
 from collections.abc import Iterable
@@ -14,13 +14,18 @@ from mico_env.lift import hand_states
 from mico_env.observation import SIZE
 from mico_env.paths import reach
 from mico_env.robox.appearance import RANGES
+from mico_real_bringup.calibration.bench import area_mask
 from mico_real_bringup.reasons import LOST_CUBE
+from mico_real_bringup.trials.framing import RESTORE, Framings, is_right, wrong_framing
+from mico_real_bringup.trials.picture import blindness, lacks_the_arm
 
 TRAINED_SHARE = 0.85  # of the camera's largest error in training: the very largest is hardly ever drawn
 SECOND_LOOKS = ((-0.12, 0, 0.12), (0.12, 0, 0.12), (0, 0.08, 0.16))  # m from a cube in the middle of its area
 AREA_MARGIN = 0.045  # m
 MAX_SPREAD = 0.35  # px: an eye that is less sure than this has not found the cube
 HELD_WITHIN, MAX_HELD_SPREAD = 0.05, 0.6  # m from the grasp point; px, for a cube that the fingers partly hide
+LIGHT_CUBE = 0.5  # the shade from which a cube is lost on a white table
+NO_ARM = f"the arm does not show where it should: uncover the lens, put the tripod back, {RESTORE}"
 
 
 class Scene:
@@ -33,25 +38,34 @@ class Scene:
         hands = (hand_at(self._cell, np.add(self._cell.area_center, offset)) for offset in SECOND_LOOKS)
         poses = (reach(np.radians(self._cell.start.joints_deg), hand) for hand in hands)
         self.second_looks = [joints for joints in poses if joints is not None]
-        self.problem([(np.zeros((SIZE, SIZE), np.uint8), np.zeros(6))])  # compile now
+        self._framings = Framings(self._cell)
+        self._must_not_clip = area_mask(self._cell) & (self._cell.object.shade >= LIGHT_CUBE)
+        blank = np.zeros((SIZE, SIZE), np.uint8), np.zeros(6)
+        self._framings.matches(*blank), self._sight(*blank)  # compile now
+
+    def picture_problem(self, observation: Array, joints: Array) -> str | None:
+        """What one picture tells of the camera, wherever the arm stands: ask before it moves."""
+        return self._judge_picture(observation, joints, self._framings.matches(observation, joints))
 
     def problem(self, looks: Iterable[tuple[Array, Array]]) -> str | None:
         """From observations, each with its joints. It takes only as many as it needs.
 
         One look can mislead: the hand may hide the cube, leave the view, or blend into what is behind it.
         """
-        error, sees_cube = math.inf, False
+        error, sees_cube, matches = math.inf, False, np.zeros(())
         for observation, joints in looks:
-            cube, palm = self._policy.sight(observation).reshape(2, 3)
-            error = min(error, np.abs(palm[:2] - landmark_pixels(self._pinhole, joints[None])[0, :2]).max())
-            sees_cube = sees_cube or self._is_in_area(cube)
-            if error <= self._tolerance and sees_cube:
-                return None
+            matches = matches + self._framings.matches(observation, joints)
+            if problem := self._judge_picture(observation, joints, matches):
+                return problem
+            miss, is_cube_in_area = self._sight(observation, joints)
+            error, sees_cube = min(error, miss), sees_cube or is_cube_in_area
+            if error <= self._tolerance and sees_cube and is_right(matches):
+                break
         if error <= self._tolerance:
-            return LOST_CUBE
+            return None if sees_cube else LOST_CUBE
         return (
             f"the camera has moved: the hand shows {error:.1f} px from where it should, and the limit is "
-            f"{self._tolerance:.1f}. Put the tripod back, or run calibrate.launch.py and train again"
+            f"{self._tolerance:.1f}. Put the tripod back, {RESTORE}"
         )
 
     def sees_it_held(self, observation: Array, joints: Array) -> bool:
@@ -59,6 +73,16 @@ class Scene:
         *cube, log_spread = self._policy.sight(observation)[:3]
         is_in_hand = math.dist(cube, (x, y)) < self._pinhole.focal * HELD_WITHIN / depth
         return is_in_hand and math.exp(log_spread) < MAX_HELD_SPREAD
+
+    def _judge_picture(self, observation: Array, joints: Array, matches: Array) -> str | None:
+        if problem := blindness(observation, self._must_not_clip) or wrong_framing(matches):
+            return problem
+        return NO_ARM if lacks_the_arm(observation, self._framings.outline(joints)) else None
+
+    def _sight(self, observation: Array, joints: Array) -> tuple[float, bool]:
+        """By the policy's own eye: the px that the palm is out of place, and whether the cube is in its area."""
+        cube, palm = self._policy.sight(observation).reshape(2, 3)
+        return np.abs(palm[:2] - landmark_pixels(self._pinhole, joints[None])[0, :2]).max(), self._is_in_area(cube)
 
     def _is_in_area(self, cube: Array) -> bool:
         pose, focal, *center = self._pinhole

@@ -1,0 +1,97 @@
+"""The check before a trial, on Robox's frames with a webcam's noise."""
+
+import base64
+import math
+
+import cv2
+import numpy as np
+import pytest
+
+from mico_dqn_agent.policy import Policy
+from mico_env import lift
+from mico_env.camera import frame_pinhole
+from mico_env.cell import Camera, Cell, Crop
+from mico_env.observation import observe
+from mico_env.robox.render import Renderer
+from mico_env.robox.simulator import Robox
+from mico_real_bringup.driver import HOME
+from mico_real_bringup.reasons import LOST_CUBE
+from mico_real_bringup.trials.framing import Framings, wrong_framing
+from mico_real_bringup.trials.scene import Scene
+
+CELL, FRAME = Cell(), (256, 192)
+START, AWAY = np.radians(CELL.start.joints_deg), (0.0, 5.0, 0.0)
+
+
+def look(joints, seed, spoil=lambda frame: frame, cell=CELL, cube=CELL.area_center, **changes):
+    robox, rng = Robox(cell, 1), np.random.default_rng(seed)
+    robox.reset(0, joints, np.array([*cube, 1, 0, 0, 0]), rng)
+    for name, value in ({"camera_shift": 0, "camera_turn": 0, "camera_zoom": 1, "noise": 0} | changes).items():
+        robox.looks[name] = value
+    frame = Renderer(cell, frame_pinhole(cell.camera, *FRAME), 1, *FRAME).render(robox.worlds, robox.looks)[0][0]
+    noisy = spoil(frame) + rng.normal(0, 2, frame.shape)
+    return observe(noisy.clip(0, 255).astype(np.uint8), cell.camera), joints
+
+
+def looks(scene, seed, **changes):
+    return (look(joints, seed, **changes) for joints in (START, *scene.second_looks))
+
+
+@pytest.fixture(scope="module")
+def scene():
+    return Scene(Policy.load())
+
+
+@pytest.mark.parametrize(
+    ("changes", "verdict"),
+    [
+        ({"spoil": np.zeros_like}, "the picture is black"),
+        ({"exposure": 0.08}, "the picture is black"),
+        ({"spoil": lambda frame: 200 + 0.2 * frame}, "the picture is washed out"),
+        ({"exposure": 4, "table_contrast": 0.5}, "the picture is washed out"),
+        ({"spoil": lambda frame: cv2.blur(frame, (120, 120))}, "the picture is blank"),
+        ({"spoil": lambda frame: np.where(np.arange(FRAME[0]) > 90, 60, frame)}, "the arm does not show"),
+        ({"spoil": np.fliplr}, "the picture is mirrored"),
+        ({"spoil": np.flipud}, "the picture is flipped"),
+        ({"spoil": np.flip}, "the picture is upside down"),
+        ({"camera_turn": (0, 0, math.radians(15))}, "the camera has moved: the picture is turned by about 15°"),
+        ({"camera_zoom": 0.8}, "the field of view has changed: things show about 0.8 times"),
+        ({"camera_zoom": 1.33}, "the field of view has changed: things show about 1.3 times"),
+        ({"spoil": lambda frame: cv2.resize(frame[:, 32:-32], FRAME)}, "the aspect ratio has changed"),
+    ],
+)
+def test_a_spoilt_picture_is_named_wherever_the_arm_stands(scene, changes, verdict):
+    for seed, joints in enumerate((START, HOME)):
+        picture = look(joints, seed, **changes)
+        assert scene.picture_problem(*picture).startswith(verdict)
+        assert scene.problem([picture]).startswith(verdict)  # as a dry run asks
+
+
+def test_sound_pictures_raise_no_alarm(scene):
+    rng, limits = np.random.default_rng(0), Robox(CELL, 1).limits
+    for seed in range(40):
+        joints = HOME if seed % 2 else lift.draw_episode(CELL, limits, "varied", rng).joints
+        assert scene.picture_problem(*look(joints, seed, camera_shift=0.005, camera_zoom=1.02)) is None
+    assert scene.picture_problem(*look(START + (math.pi, 0, 0, 0, 0, 0), 0, cube=AWAY)) is None
+
+
+def test_further_looks_tell_a_small_zoom_a_turned_tripod_and_a_lost_cube_apart(scene):
+    assert scene.problem(looks(scene, 0)) is None
+    assert scene.problem(looks(scene, 0, camera_zoom=1.1)).startswith("the field of view has changed")
+    assert scene.problem(looks(scene, 0, camera_turn=(0, math.radians(4), 0))).startswith("the camera has moved")
+    assert scene.problem(looks(scene, 0, cube=AWAY)) == LOST_CUBE
+
+
+def test_a_frame_is_mirrored_about_its_own_middle_and_not_the_crops():
+    cell = Cell(camera=Camera(fov_deg=55, crop=Crop(center=(0.1, -0.05), size=0.8)))
+    assert wrong_framing(Framings(cell).matches(*look(START, 0, cell=cell))) is None
+    assert "mirrored" in wrong_framing(Framings(cell).matches(*look(START, 0, np.fliplr, cell)))
+
+
+def test_the_benchs_photo_tells_when_the_arm_is_out_of_view_and_a_stale_one_does_no_harm():
+    cell = Cell(camera=Camera(crop=Crop(center=(-0.25, 0), size=0.5)))
+    joints, grain = START + (math.pi, 0, 0, 0, 0, 0), {"cell": cell, "table_grain": 0.2}
+    photo = base64.b64encode(look(joints, 0, cube=AWAY, **grain)[0].tobytes()).decode()
+    framings = Framings(cell.model_copy(update={"bench_photo": photo}))
+    assert "flipped" in wrong_framing(framings.matches(*look(joints, 0, np.flipud, **grain)))
+    assert not any(wrong_framing(framings.matches(*look(START, seed, **grain))) for seed in range(8))
