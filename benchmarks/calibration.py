@@ -46,7 +46,8 @@ class Case(NamedTuple):
     cluttered: bool = False
 
 
-VGA, WIDE = (640, 480), (640, 360)
+VGA = (640, 480)
+WIDE = (640, 360)
 CASES = (
     Case(35, VGA, 0, "plain", 20),
     Case(38, WIDE, -0.25, "workshop", 40),
@@ -90,10 +91,13 @@ def clutter(rng: np.random.Generator) -> ElementTree.Element:
     """Boxes of any colour, black included, on and behind the far side of the table."""
     visuals = ""
     for number in range(60):
-        bearing, distance = rng.uniform(0.6, 3.9), rng.uniform(0.45, 1.3)
+        bearing = rng.uniform(0.6, 3.9)
+        distance = rng.uniform(0.45, 1.3)
         size = rng.uniform(0.03, 0.25, 3) * (1, 1, 2.5)
         colour = " ".join(map(str, (rng.random() * rng.uniform(0.5, 1, 3)) ** 2.2))
-        x, y, yaw = distance * math.cos(bearing), distance * math.sin(bearing), rng.random() * 3
+        x = distance * math.cos(bearing)
+        y = distance * math.sin(bearing)
+        yaw = rng.random() * 3
         visuals += f"""<visual name="box{number}"><pose>{x} {y} {size[2] / 2} 0 0 {yaw}</pose>
           <geometry><box><size>{" ".join(map(str, size))}</size></box></geometry>
           <material><ambient>{colour} 1</ambient><diffuse>{colour} 1</diffuse></material></visual>"""
@@ -123,8 +127,10 @@ def record(folder: Path, case: Case, meshes: Path, rng: np.random.Generator) -> 
     """Write the frames, poses.csv and, last, truth.yaml. Gazebo starts once per process, so this ends its own."""
     from mico_sim_bringup.gazebo_backend import GazeboSimulator
 
-    camera, margin = draw_camera(case, rng), 100 if case.k1 else 0
-    cell, rows = Cell(start=Start(spread_deg=case.spread_deg)), ["image,q1,q2,q3,q4,q5,q6,finger"]
+    camera = draw_camera(case, rng)
+    margin = 100 if case.k1 else 0
+    cell = Cell(start=Start(spread_deg=case.spread_deg))
+    rows = ["image,q1,q2,q3,q4,q5,q6,finger"]
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         simulator = GazeboSimulator(cell, str(write_world(Path(scratch), case, camera, margin, meshes, rng)))
@@ -161,7 +167,8 @@ def reprojection_error(truth: Camera, fitted: Cell) -> float:
 
 def bumps(folder: Path) -> str:
     """Whether the right frames are named, if those from each of FIRST_BUMPED on are shifted, or turned."""
-    recording, named = read_recording(folder), 0
+    recording = read_recording(folder)
+    named = 0
     width, height = recording.frames.shape[:0:-1]
     shifts = [np.array([[1, 0, x * height], [0, 1, y * height]]) for x, y in ((0.008, 0), (-0.03, 0.04))]
     warps = [*shifts, cv2.getRotationMatrix2D((width / 2, height / 2), 2, 1)]
@@ -177,7 +184,8 @@ def bumps(folder: Path) -> str:
 
 
 def measure(folder: Path, case: Case, joint: int, offset_deg: float) -> str:
-    truth, started = Camera.read(folder / "truth.yaml"), time.process_time()
+    truth = Camera.read(folder / "truth.yaml")
+    started = time.process_time()
     try:
         recording = read_recording(folder)
         recording.poses[:, joint - 1] += math.radians(offset_deg)
@@ -220,7 +228,8 @@ def main() -> None:
             gazebo.join()
             if gazebo.exitcode:
                 raise SystemExit(f"Gazebo could not record {folder}")
-        joint, offset = 2 + number % 5, arguments.offset * (1 if number < 5 else -1)
+        joint = 2 + number % 5
+        offset = arguments.offset * (1 if number < 5 else -1)
         print(bumps(folder) if arguments.bumps else measure(folder, case, joint, offset), flush=True)
 
 

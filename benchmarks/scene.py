@@ -24,7 +24,8 @@ from mico_real_bringup.driver import HOME
 from mico_real_bringup.mock.faults import Faults
 from mico_real_bringup.trials.scene import Scene
 
-SIDE, BORDER = 192, 32  # px of a frame, and around it. A webcam has more pixels to average its noise over
+SIDE = 192  # px of a frame. A webcam has more pixels to average its noise over
+BORDER = 32  # px around it, for zooms that show more
 AWAY = 5.0  # m: off the bench
 
 
@@ -68,7 +69,9 @@ class Bench:
     """One lighting, background, start and cube."""
 
     def __init__(self, cell: Cell, seed: list[int]) -> None:
-        self._cell, self._robox, self._rng = cell, Robox(cell, 1), np.random.default_rng(seed)
+        self._cell = cell
+        self._robox = Robox(cell, 1)
+        self._rng = np.random.default_rng(seed)
         self.start, self._cube = lift.draw_episode(cell, self._robox.limits, "varied", self._rng)
         self._robox.reset(0, self.start, self._cube, self._rng)
         whole = SIDE + 2 * BORDER
@@ -76,9 +79,12 @@ class Bench:
         self._renderer = Renderer(cell, pinhole, 1, whole, whole)
 
     def looks(self, poses: list[Array], change: Change) -> Iterator[tuple[Array, Array]]:
-        worlds, looks = self._robox.worlds, self._robox.looks
-        looks["camera_shift"], looks["camera_turn"] = change.shift, np.radians(change.turn_deg)
-        looks["camera_zoom"], looks["noise"] = 1, 0  # Robox's own zoom would leave the walls as they are
+        worlds = self._robox.worlds
+        looks = self._robox.looks
+        looks["camera_shift"] = change.shift
+        looks["camera_turn"] = np.radians(change.turn_deg)
+        looks["camera_zoom"] = 1  # Robox's own zoom would leave the walls as they are
+        looks["noise"] = 0
         looks["seed"] = looks["seed"] // 1 + np.abs([change.shift, change.turn_deg]).sum() / 100  # repaints the table
         worlds["object_pose"][0, :2] = change.cube or self._cube[:2]
         zoom = np.column_stack(
@@ -98,7 +104,8 @@ class Bench:
 
 def verdicts(policy: Policy, changes: dict[str, Change], count: int, seed: int, photo: str) -> None:
     """Before it moves, the arm stands at Kinova's home pose or at a start pose, in turn."""
-    cell, scene = policy.cell, Scene(policy)
+    cell = policy.cell
+    scene = Scene(policy)
     counts = {name: (Counter[str](), Counter[str]()) for name in changes}
     for index in range(count):
         bench = Bench(cell, [seed, index])

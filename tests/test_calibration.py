@@ -23,6 +23,8 @@ from mico_real_bringup.calibration.calibrate import calibrate
 from mico_real_bringup.calibration.crop import choose_crop
 from mico_real_bringup.calibration.fit import fit_camera
 from mico_real_bringup.calibration.recording import COLUMNS, Recording, read_recording
+from mico_real_bringup.calibration.tripod import check_stillness
+from mico_real_bringup.calibration.view import FREEDOMS
 
 FRAME, MARGIN = (320, 240), 40
 CAMERA = Camera(position=(0.6, -0.75, 0.62), look_at=(0.03, -0.25, 0.2), roll_deg=4, fov_deg=52, k1=-0.2)
@@ -155,7 +157,7 @@ def test_a_poor_fit_is_refused(recording, fault):
     ("first", "bump"),
     [
         (2, {"look_at": (0.05, -0.25, 0.2)}),
-        (6, {"look_at": (0.03, -0.25, 0.3)}),
+        (6, {"look_at": (0.03, -0.25, 0.23)}),
         (10, {"position": (0.62, -0.73, 0.62), "look_at": (0.05, -0.23, 0.2)}),
         (11, {"look_at": (0.03, -0.25, 0.19)}),
         (11, {"roll_deg": 6}),
@@ -169,12 +171,9 @@ def test_a_bumped_tripod_is_refused_with_its_frames(recording, first, bump):
     assert ("delete the rows before '2.png'" in str(refusal.value)) == (first == 2)
 
 
-def test_a_bump_after_the_first_frame_and_a_moved_cube_do_no_harm(recording):
+def test_a_moved_cube_is_no_bump(recording):
     frames = np.concatenate([render(TRUTH, recording.poses[:6], (0.08, -0.33, 0.0)), recording.frames[6:]])
-    frames[0] = np.roll(frames[0], (6, 8), (0, 1))
-    shaken = recording._replace(frames=frames)
-    calibration = calibrate(TRUTH, shaken, fit_camera(shaken))
-    assert observed_error(TRUTH, calibration.cell) < 0.5 and calibration.odd_frames == ["0.png"]
+    check_stillness(recording._replace(frames=frames))
 
 
 def test_a_last_frame_that_disagrees_is_refused(recording, fit):
@@ -183,21 +182,26 @@ def test_a_last_frame_that_disagrees_is_refused(recording, fit):
         calibrate(TRUTH, recording, odd)
 
 
-def misread(recording, joint, degrees):
-    faulty = recording._replace(poses=recording.poses + np.radians(degrees) * np.eye(7)[joint - 1])
+def misread(recording, degrees):
+    faulty = recording._replace(poses=recording.poses + np.radians([*degrees, 0]))
     return calibrate(TRUTH, faulty, fit_camera(faulty))
 
 
-@pytest.mark.parametrize(("joint", "degrees", "way"), [(2, 5, "high"), (4, -8, "low")])
-def test_a_joint_offset_is_named(recording, joint, degrees, way):
-    with pytest.raises(InputError, match=f"^joint {joint} reads [0-9.]+° too {way}, so") as refusal:
-        misread(recording, joint, degrees)
-    assert float(str(refusal.value).split()[3][:-1]) == pytest.approx(abs(degrees), abs=1)
+def test_joint_offsets_are_named(recording):
+    with pytest.raises(InputError, match=r"^joint 2 reads [45]\.\d° too high and joint 4 reads [78]\.\d° too low, so"):
+        misread(recording, (0, 5, 0, -8, 0, 0))
 
 
 def test_a_small_joint_offset_is_allowed_for(recording):
-    calibration = misread(recording, 2, -2)
+    calibration = misread(recording, (0, -2, 0, 0, 0, 0))
     assert observed_error(TRUTH, calibration.cell) < 0.6 and "joint 2 reads" in calibration.verdict()
+
+
+def test_offsets_within_the_models_own_error_leave_the_camera_alone(recording, fit):
+    turned = fit.view.moved(np.full(FREEDOMS, 0.02), np.array(CAMERA.look_at))
+    offsets = fit.offsets._replace(angles=np.radians([-0.9, 0, -1.4, 1.6, 0.4]), fit=fit._replace(view=turned))
+    calibration = calibrate(TRUTH, recording, fit._replace(offsets=offsets))
+    assert observed_error(TRUTH, calibration.cell) < 0.5 and not calibration.misreading
 
 
 @pytest.mark.parametrize(

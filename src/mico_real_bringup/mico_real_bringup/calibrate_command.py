@@ -67,8 +67,10 @@ def write_cell(
     from mico_real_bringup.calibration.recording import read_recording
 
     check_out(out, force)
-    check_out(picture := _overlay_path(out, force), force)
-    recording, recorded_cell = read_recording(folder), folder / "cell.yaml"
+    picture = _overlay_path(out, force)
+    check_out(picture, force)
+    recording = read_recording(folder)
+    recorded_cell = folder / "cell.yaml"
     base = base_cell(cell or (recorded_cell if recorded_cell.exists() else None), table_height)
     fit = fit_camera(recording, _say)
     try:

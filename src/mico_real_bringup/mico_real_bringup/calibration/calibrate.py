@@ -20,10 +20,10 @@ from mico_real_bringup.calibration.view import Size, View
 MAX_UNCERTAINTY = 0.5  # px of the observation, as a standard deviation
 MAX_ODD = 0.1  # the share of frames that may disagree with the rest
 MAX_LISTED = 4  # frames in a message
-MAX_OFFSETS_DEG = (3, 3, 3, 3, 5)  # of joints 2 to 6. The model's own error looks like up to half of each
+MIN_OFFSETS_DEG = (1.5, 1.5, 2, 2, 3)  # of joints 2 to 6: the model's own error looks like offsets up to these
+MAX_OFFSETS_DEG = (3, 3, 3, 3, 5)
 SIGNIFICANT = 3  # standard deviations
-# px of the observation. Fitting the offsets doubles a sound arm's error, so they count only if they move the area more.
-MAX_OFFSET_EFFECT = 0.6
+MIN_OFFSET_EFFECT = 0.6  # px of the observation: fitting the offsets adds about this much error of its own
 ADVICE = "check that each pose is its image's and that the camera stood still"
 
 
@@ -33,7 +33,7 @@ class Calibration(NamedTuple):
     uncertainty: float  # px of the observation, in the worst corner of the cube's area
     contrast: float  # grey levels between the cube and the table
     odd_frames: list[str]  # the images that disagree with the rest
-    misreading: str  # the largest of the small joint offsets that the camera allows for, if it does
+    misreading: str  # the clearest of the small joint offsets that the camera allows for, if it does
 
     def verdict(self) -> str:
         camera = self.cell.camera
@@ -52,7 +52,8 @@ class Calibration(NamedTuple):
 
 def _scatter(cell: Cell, view: View, others: list[View]) -> float:
     """How far the other views put the worst corner of the cube's area, in px of the observation (RMS)."""
-    corners, size = area_corners(cell), (SIZE, SIZE)
+    corners = area_corners(cell)
+    size = (SIZE, SIZE)
     shifts = np.array([other.pixels(corners, size) - view.pixels(corners, size) for other in others])
     return float(np.sqrt((shifts**2).sum(axis=-1).mean(axis=0)).max() / cell.camera.crop.size)
 
@@ -65,11 +66,20 @@ def _misreading(offsets: Offsets, index: int) -> str:
 def _check_offsets(offsets: Offsets) -> None:
     limits = np.maximum(np.radians(MAX_OFFSETS_DEG), SIGNIFICANT * offsets.deviations)
     wrong = [_misreading(offsets, index) for index in np.flatnonzero(np.abs(offsets.angles) > limits)]
-    if wrong and offsets.fit.is_good and not len(offsets.fit.odd_frames):
+    is_credible = offsets.fit.is_good and len(offsets.fit.odd_frames) <= MAX_ODD * len(offsets.fit.frame_agreement)
+    if wrong and is_credible:
         raise InputError(
             f"{' and '.join(wrong)}, so the hand is not where the arm believes; set the actuator's zero, "
             "or check how poses.csv was made, and record again"
         )
+
+
+def _small_offset(cell: Cell, view: View, offsets: Offsets) -> str:
+    """The clearest misreading, if the camera that allows for the offsets is the better one."""
+    clarities = np.abs(offsets.angles) / np.radians(MIN_OFFSETS_DEG)
+    if clarities.max() < 1 or not offsets.fit.is_good or _scatter(cell, view, [offsets.fit.view]) < MIN_OFFSET_EFFECT:
+        return ""
+    return _misreading(offsets, int(clarities.argmax()))
 
 
 def _check_agreement(fit: Fit, names: list[str]) -> list[str]:
@@ -97,20 +107,22 @@ def calibrate(base: Cell, recording: Recording, fit: Fit) -> Calibration:
     """`base` with the fitted camera, a crop and the bench's photo."""
     if fit.is_mirrored:
         raise InputError("the image is mirrored: turn the camera's flip off and record again")
-    if offsets := fit.offsets:
+    offsets = fit.offsets
+    if offsets:
         _check_offsets(offsets)
-    odd, cell = _check_agreement(fit, recording.names), _seen_from(fit.view, base, recording.size)
-    if not (uncertainty := _scatter(cell, fit.view, fit.rivals)) <= MAX_UNCERTAINTY:
+    odd = _check_agreement(fit, recording.names)
+    cell = _seen_from(fit.view, base, recording.size)
+    misreading = _small_offset(cell, fit.view, offsets) if offsets else ""
+    if offsets and misreading:
+        fit = offsets.fit
+        recording = recording._replace(poses=corrected(recording.poses, offsets.angles))
+        cell = _seen_from(fit.view, base, recording.size)
+    uncertainty = _scatter(cell, fit.view, fit.rivals)
+    if not uncertainty <= MAX_UNCERTAINTY:
         raise InputError(
             f"poor fit: the cube's area is uncertain by {uncertainty:.1f} px, over {MAX_UNCERTAINTY}; "
             "record more poses, further apart, some with the hand near the table"
         )
-    misreading = ""
-    if offsets and _scatter(cell, fit.view, [offsets.fit.view]) > MAX_OFFSET_EFFECT:
-        fit, misreading = offsets.fit, _misreading(offsets, int(np.abs(offsets.angles[:-1]).argmax()))
-        recording = recording._replace(poses=corrected(recording.poses, offsets.angles))
-        cell = _seen_from(fit.view, base, recording.size)
-        uncertainty = _scatter(cell, fit.view, fit.rivals)
     photo, contrast = without_cube(photograph(recording, fit.view, cell.camera), cell)
     cell = cell.model_copy(update={"bench_photo": base64.b64encode(photo.tobytes()).decode()})
     return Calibration(cell, fit.agreement, uncertainty, contrast, odd, misreading)

@@ -18,7 +18,8 @@ from mico_real_bringup.calibration.view import FREEDOMS, View
 
 COARSE_SIDE = 120  # px
 FINE_PIXEL = 0.003  # m at the arm: the model's boxes and cylinders are no truer than this
-COARSE_REACHES, FINE_REACHES = (8, 6, 4, 4), (8, 8, 6, 6, 5, 5, 5, 5)  # px
+COARSE_REACHES = (8, 6, 4, 4)  # px
+FINE_REACHES = (8, 8, 6, 6, 5, 5, 5, 5)  # px
 CLEAR_EDGE = 0.3  # of strength
 TOLERANCE = 2.0  # px between the outline and an edge that it agrees with
 MIN_AGREEMENT = 0.38  # low, because a dark arm has no edge before dark clutter
@@ -87,7 +88,8 @@ def _fit(frames: Array, shapes: Array) -> Fit | None:
 
 
 def _with_offsets(view: View, frames: Array, poses: Array) -> Offsets:
-    coarse, fine = shrunk(frames, COARSE_SIDE), _fine(frames, view, arm_shapes(poses))
+    coarse = shrunk(frames, COARSE_SIDE)
+    fine = _fine(frames, view, arm_shapes(poses))
     rounds = [(coarse, reach) for reach in COARSE_REACHES[1:-1]] + [(fine, reach) for reach in FINE_REACHES[3:-2]]
     view, angles, edges, steps = fit_offsets(view, poses, rounds)
     fit = _judged(view, fine, arm_shapes(corrected(poses, angles)), edges, steps)
@@ -97,7 +99,8 @@ def _with_offsets(view: View, frames: Array, poses: Array) -> Offsets:
 def fit_camera(recording: Recording, say: Callable[[str], None] = lambda _: None) -> Fit:
     """The best fit, however poor. A mirrored arm looks much like one seen from behind, so both are tried."""
     check_stillness(recording)
-    frames, shapes = evenly_exposed(recording.frames), arm_shapes(recording.poses)
+    frames = evenly_exposed(recording.frames)
+    shapes = arm_shapes(recording.poses)
     say(f"Fitting the camera to {len(frames)} frames. The first time, this compiles for up to a minute.")
     if (direct := _fit(frames, shapes)) is None:
         raise InputError("poor fit: no arm moves in these frames; record it in view, in different poses")

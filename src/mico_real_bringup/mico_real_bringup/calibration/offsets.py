@@ -32,7 +32,8 @@ def fit_offsets(view: View, poses: Array, rounds: list[tuple[Array, int]]) -> tu
 
     It starts from a view that trusts the readings. Each round is the frames at some size, and a reach in their px.
     """
-    offsets, shapes = np.zeros(len(JOINTS)), arm_shapes(poses)
+    offsets = np.zeros(len(JOINTS))
+    shapes = arm_shapes(poses)
     pivot = arm_center(shapes)
     for frames, reach in rounds:
         size = size_of(frames)
@@ -41,6 +42,7 @@ def fit_offsets(view: View, poses: Array, rounds: list[tuple[Array, int]]) -> tu
             edges = find_edges(view, shapes, evidence, reach)
             levers = _levers(edges.outline, corrected(poses, offsets))
             step = shortened(solve_step(view, pivot, edges, size, True, np.ones((1, 1)), levers)[0])
-            view, offsets = view.moved(step, pivot), offsets - step[FREEDOMS:]
+            view = view.moved(step, pivot)
+            offsets = offsets - step[FREEDOMS:]
             shapes = arm_shapes(corrected(poses, offsets))
     return view, offsets, edges, solve_step(view, pivot, edges, size, True, resampled(edges.outline), levers)

@@ -17,7 +17,8 @@ from mico_env.settings import InputError
 
 POSES_FILE = "poses.csv"
 COLUMNS = ("image", "q1", "q2", "q3", "q4", "q5", "q6", "finger")
-MIN_FRAMES, MAX_FRAMES = 8, 40  # of a longer recording, an even sample is read
+MIN_FRAMES = 8
+MAX_FRAMES = 40  # of a longer recording, an even sample is read
 MAX_CSV_BYTES = 1_000_000
 MAX_MEGAPIXELS = 50
 MAX_ASPECT = 3
@@ -41,7 +42,9 @@ def read_recording(folder: Path) -> Recording:
         raise InputError(f"{folder / POSES_FILE}: has {len(rows)} poses; at least {MIN_FRAMES} are needed, best 20")
     poses = np.array([[_angle(where, name, row[name]) for name in COLUMNS[1:]] for where, row in rows])
     chosen = np.linspace(0, len(rows) - 1, min(len(rows), MAX_FRAMES)).round().astype(int)
-    names, frames, sizes = [], [], []
+    names = []
+    frames = []
+    sizes = []
     for where, row in (rows[index] for index in chosen):
         name = row["image"].replace("\\", "/")
         frame, size = _read_frame(folder / name, f"{where}: image {name!r:.80}")
@@ -89,7 +92,8 @@ def _angle(where: str, name: str, text: str) -> float:
     if not math.isfinite(angle):
         raise InputError(f"{where}: {name}: expected a number of radians, got {text!r:.40}")
     joint = COLUMNS.index(name) - 1
-    low, high = max(JOINT_LOW[joint], -MAX_TURNS * math.tau), min(JOINT_HIGH[joint], MAX_TURNS * math.tau)
+    low = max(JOINT_LOW[joint], -MAX_TURNS * math.tau)
+    high = min(JOINT_HIGH[joint], MAX_TURNS * math.tau)
     if name != "finger" and -math.pi <= angle < low:  # wrapped to ±π
         angle += math.tau
     if not low - RANGE_SLACK <= angle <= high + RANGE_SLACK:
@@ -118,7 +122,8 @@ def _read_frame(path: Path, where: str) -> tuple[Array, tuple[int, int]]:
             grey = ImageOps.exif_transpose(image)
         if grey.mode.startswith("I"):  # Pillow scales 16-bit colour itself, but clips 16-bit grey
             grey = grey.convert("I").point(lambda level: level / 256)
-        (width, height), zoom = grey.size, min(WORKING_SIDE / min(grey.size), 1)
+        width, height = grey.size
+        zoom = min(WORKING_SIDE / min(grey.size), 1)
         grey = grey.convert("L").resize((round(width * zoom), round(height * zoom)), Image.Resampling.BOX)
     except Image.DecompressionBombError:
         raise InputError(too_large) from None

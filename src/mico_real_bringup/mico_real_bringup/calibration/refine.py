@@ -43,14 +43,19 @@ def find_edges(view: View, shapes: Array, evidence: Array, reach: int) -> Edges:
     inside = ((pixels > EDGE_DEPTH) & (pixels < np.subtract(size, EDGE_DEPTH)) & np.isfinite(normals)).all(axis=1)
     rays = model.points - view.pose[:, 3]
     kept = inside & (np.linalg.norm(np.cross(rays, view.pose[:, 3]), axis=1) > FOOT * np.linalg.norm(rays, axis=1))
-    model, pixels, normals = Outline(*(part[kept] for part in model)), pixels[kept], normals[kept]
+    model = Outline(*(part[kept] for part in model))
+    pixels = pixels[kept]
+    normals = normals[kept]
     normals /= np.linalg.norm(normals, axis=1, keepdims=True)
 
     along = np.arange(-reach - EDGE_DEPTH, reach + EDGE_DEPTH) + 0.5
     profiles = _sample(evidence, model.frames, pixels[:, None] + along[:, None] * normals[:, None])
     means = np.lib.stride_tricks.sliding_window_view(profiles, EDGE_DEPTH, axis=1).mean(axis=-1)
-    within, beyond = means[:, :-EDGE_DEPTH], means[:, EDGE_DEPTH:]
-    drops, places, rows = (within - beyond) / 2, np.arange(-reach, reach + 1), np.arange(len(pixels))
+    within = means[:, :-EDGE_DEPTH]
+    beyond = means[:, EDGE_DEPTH:]
+    drops = (within - beyond) / 2
+    places = np.arange(-reach, reach + 1)
+    rows = np.arange(len(pixels))
     best = (drops * (1 - 0.5 * (places / reach) ** 2))[:, 1:-1].argmax(axis=1) + 1
     before, peak, after = (drops[rows, best + shift] for shift in (-1, 0, 1))
     between = np.clip((after - before) / np.maximum(2 * (2 * peak - before - after), 1e-6), -0.5, 0.5)
@@ -62,7 +67,8 @@ def find_edges(view: View, shapes: Array, evidence: Array, reach: int) -> Edges:
 def _sample(images: Array, frames: Array, pixels: Array) -> Array:
     """(n, m): image `frames[i]` at each of `pixels[i]`, interpolated."""
     fraction, corner = np.modf(np.clip(pixels - 0.5, 0, np.subtract(size_of(images), 1.001)))
-    (x, y), (right, down) = np.moveaxis(corner.astype(np.intp), -1, 0), np.moveaxis(fraction, -1, 0)
+    (x, y) = np.moveaxis(corner.astype(np.intp), -1, 0)
+    (right, down) = np.moveaxis(fraction, -1, 0)
     upper, lower = (
         images[frames[:, None], row, x] * (1 - right) + images[frames[:, None], row, x + 1] * right
         for row in (y, y + 1)
@@ -86,8 +92,10 @@ def solve_step(
     motions = ((np.array(nudged) - pixels) * edges.normals).sum(axis=-1).T / NUDGE
     slopes = np.nan_to_num(np.column_stack([motions, np.ones(len(points)), np.eye(SHAPE_COUNT)[edges.outline.shapes]]))
     stiffness = np.insert(STIFFNESS, FREEDOMS, [JOINT_STIFFNESS] * (len(nudged) - FREEDOMS))
-    stiffness[K1], pull = stiffness[K1] if bends else FIXED, np.zeros(len(stiffness))
-    pull[FOCAL], pull[K1] = np.log(USUAL_FOCAL / view.focal), -view.k1
+    stiffness[K1] = stiffness[K1] if bends else FIXED
+    pull = np.zeros(len(stiffness))
+    pull[FOCAL] = np.log(USUAL_FOCAL / view.focal)
+    pull[K1] = -view.k1
     steps = np.zeros((len(shares), len(stiffness)))
     for step, share in zip(steps, shares, strict=True):
         trust = edges.strengths * share
@@ -115,7 +123,8 @@ def resampled(outline: Outline) -> Array:
 
 def refine(view: View, frames: Array, shapes: Array, reaches: tuple[int, ...], bends: bool) -> tuple[View, Edges]:
     """One round for each reach, in px. Unless the lens `bends`, k1 stays 0. The edges are the returned view's."""
-    size, pivot = size_of(frames), arm_center(shapes)
+    size = size_of(frames)
+    pivot = arm_center(shapes)
     for reach in reaches:
         evidence = arm_evidence(frames, silhouettes(view, shapes, size))
         for _ in range(STEPS):

@@ -10,9 +10,12 @@ from mico_env.settings import InputError
 from mico_real_bringup.calibration.frames import evenly_exposed, shrunk
 from mico_real_bringup.calibration.recording import MIN_FRAMES, POSES_FILE, Recording
 
-SIDE = 240  # px
-CORNERS, CORNER_QUALITY, CORNER_GAP = 300, 0.002, 4  # at most; as a share of the best one's; px
-WINDOW, LEVELS = (11, 11), (0, 2, 4)  # px; of the image pyramids
+SIDE = 240  # px: the shorter side of the frames that are tracked
+CORNERS = 300  # at most
+CORNER_QUALITY = 0.002  # as a share of the best one's
+CORNER_GAP = 4  # px
+WINDOW = (11, 11)  # px
+LEVELS = (0, 2, 4)  # of the image pyramids
 TOLERANCE = 0.5  # px by which a corner may miss itself, tracked there and back
 MIN_SHIFT = 1.0  # px
 MIN_WITNESSES = 4

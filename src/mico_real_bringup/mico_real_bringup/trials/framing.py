@@ -27,8 +27,9 @@ NEARBY = (7, 7)  # px
 MIN_EDGES = 30  # px of clear edge: a model with fewer in view could match anything
 MIN_PRESENT = 0.37  # the share of a wrong framing's edges that must show: any straight line supplies fewer
 MIN_BENCH = 0.25  # the share of the picture's edges that the photo must explain, to count
-# A wrong framing is named when it matches this many times as well as the right one, and by this much more.
-LEAD, MARGIN = 1.15, 0.02
+MIN_RIGHT = 0.03  # the share of each look's edges that the right framing must explain, to be confirmed
+LEAD = 1.15  # a wrong framing is named when it matches this many times as well as the right one,
+MARGIN = 0.02  # and explains this share of the edges more
 
 UNDO = "undo that in the camera's settings"
 RESTORE = "or run calibrate.launch.py and train again"
@@ -119,14 +120,13 @@ class Framings:
 
     def outline(self, joints: Array) -> Array:
         """The mask of the observation's pixels at which the arm should have an edge."""
-        return (
-            cv2.morphologyEx(self._arm(joints), cv2.MORPH_GRADIENT, np.ones((3, 3)))[BORDER:-BORDER, BORDER:-BORDER]
-            > 0.5
-        )
+        gradient = cv2.morphologyEx(self._arm(joints), cv2.MORPH_GRADIENT, np.ones((3, 3)))
+        return gradient[BORDER:-BORDER, BORDER:-BORDER] > 0.5
 
     def matches(self, observation: Array, joints: Array) -> Array:
         """How well each of RIGHT and WRONG explains the observation. Those of several looks add up."""
-        arms, seen = self._framed(self._arm(joints)), edges(observation)
+        arms = self._framed(self._arm(joints))
+        seen = edges(observation)
         matches = _matches(seen, [edges(100 - 50 * arm) for arm in arms])  # dark on grey
         if not self._benches:
             return matches
@@ -136,8 +136,9 @@ class Framings:
         return np.asarray(matches + bench * (is_allowed & (bench > MIN_BENCH)))
 
 
-def is_right(matches: Array) -> bool:
-    return bool(matches.argmax() < len(RIGHT))
+def is_right(matches: Array, looks: int) -> bool:
+    """False also where the arm is too faint for its edges to tell."""
+    return bool(matches.argmax() < len(RIGHT) and matches.max() >= looks * MIN_RIGHT)
 
 
 def wrong_framing(matches: Array) -> str | None:

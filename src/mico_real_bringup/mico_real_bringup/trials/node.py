@@ -76,7 +76,8 @@ class Trials(Episodes, Supervised):
         self._activity = f"episode {index + 1} of {self._episodes}"
         rng = lift.episode_rng(self._seed, index, held_out=True)
         episode = lift.draw_episode(self._cell, self._limits, self._suite, rng)
-        if problem := self._scene.picture_problem(observation_array(self._frame_from(time.time())), self.positions[:6]):
+        observation = observation_array(self._frame_from(time.time()))
+        if problem := self._scene.picture_problem(observation, self.positions[:6]):
             raise HaltedError(problem)
         self._empty_hand(episode.object_pose[:2], rng.uniform(-MAX_TURN, MAX_TURN) * (self._suite != "static"))
         self._handling.rise()

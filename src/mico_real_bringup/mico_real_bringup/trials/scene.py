@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable
+from statistics import median_low
 
 import numpy as np
 
@@ -23,14 +24,16 @@ TRAINED_SHARE = 0.85  # of the camera's largest error in training: the very larg
 SECOND_LOOKS = ((-0.12, 0, 0.12), (0.12, 0, 0.12), (0, 0.08, 0.16))  # m from a cube in the middle of its area
 AREA_MARGIN = 0.045  # m
 MAX_SPREAD = 0.35  # px: an eye that is less sure than this has not found the cube
-HELD_WITHIN, MAX_HELD_SPREAD = 0.05, 0.6  # m from the grasp point; px, for a cube that the fingers partly hide
+HELD_WITHIN = 0.05  # m from the grasp point
+MAX_HELD_SPREAD = 0.6  # px, for a cube that the fingers partly hide
 LIGHT_CUBE = 0.5  # the shade from which a cube is lost on a white table
 NO_ARM = f"the arm does not show where it should: uncover the lens, put the tripod back, {RESTORE}"
 
 
 class Scene:
     def __init__(self, policy: Policy) -> None:
-        self._policy, self._cell = policy, policy.cell
+        self._policy = policy
+        self._cell = policy.cell
         self._pinhole = observation_pinhole(self._cell.camera)
         depth = project(self._pinhole, self._cell.area_center)[2]
         largest = self._pinhole.focal * (RANGES["camera_turn"][1] + RANGES["camera_shift"][1] / depth)
@@ -41,7 +44,8 @@ class Scene:
         self._framings = Framings(self._cell)
         self._must_not_clip = area_mask(self._cell) & (self._cell.object.shade >= LIGHT_CUBE)
         blank = np.zeros((SIZE, SIZE), np.uint8), np.zeros(6)
-        self._framings.matches(*blank), self._sight(*blank)  # compile now
+        self._framings.matches(*blank)  # compile now
+        self._sight(*blank)
 
     def picture_problem(self, observation: Array, joints: Array) -> str | None:
         """What one picture tells of the camera, wherever the arm stands: ask before it moves."""
@@ -52,21 +56,27 @@ class Scene:
 
         One look can mislead: the hand may hide the cube, leave the view, or blend into what is behind it.
         """
-        error, sees_cube, matches = math.inf, False, np.zeros(())
+        misses = []
+        sees_cube = False
+        matches = np.zeros(())
         for observation, joints in looks:
             matches = matches + self._framings.matches(observation, joints)
             if problem := self._judge_picture(observation, joints, matches):
                 return problem
             miss, is_cube_in_area = self._sight(observation, joints)
-            error, sees_cube = min(error, miss), sees_cube or is_cube_in_area
-            if error <= self._tolerance and sees_cube and is_right(matches):
-                break
-        if error <= self._tolerance:
+            misses.append(miss)
+            sees_cube = sees_cube or is_cube_in_area
+            is_confirmed = is_right(matches, len(misses))
+            if is_confirmed and min(misses) <= self._tolerance and sees_cube:
+                return None
+        # In a mirrored or zoomed picture, one look may put the hand in its place by chance.
+        miss = min(misses) if is_confirmed else median_low(misses)
+        if miss <= self._tolerance:
             return None if sees_cube else LOST_CUBE
-        return (
-            f"the camera has moved: the hand shows {error:.1f} px from where it should, and the limit is "
-            f"{self._tolerance:.1f}. Put the tripod back, {RESTORE}"
-        )
+        finding = f"the hand shows {miss:.1f} px from where it should, and the limit is {self._tolerance:.1f}"
+        if is_confirmed:
+            return f"the camera has moved: {finding}. Put the tripod back, {RESTORE}"
+        return f"the camera has moved, or is zoomed or mirrored: {finding}. Put it back as it was, {RESTORE}"
 
     def sees_it_held(self, observation: Array, joints: Array) -> bool:
         x, y, depth = project(self._pinhole, tuple(hand_states(joints[None])[0, :3]))
