@@ -9,9 +9,10 @@ from contextlib import contextmanager, suppress
 
 import psutil
 import rclpy
+from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 
-from mico_nodes.network import stay_on_localhost
+from mico_nodes.network import LOOPBACK, stay_on_localhost
 
 TIMEOUT = 180  # s: covers compiling on a slow machine
 _numbers = itertools.count()
@@ -53,6 +54,18 @@ class Probe:
         self.until(future.done)
         return future.result()
 
+    def details(self, name):
+        """The keys and values of that node's next diagnostics."""
+        found = []
+
+        def hear(message):
+            found.extend(status for status in message.status if status.name == f"{self.namespace}/{name}")
+
+        subscription = self.node.create_subscription(DiagnosticArray, "/diagnostics", hear, 100)
+        self.until(lambda: found)
+        self.node.destroy_subscription(subscription)
+        return {pair.key: pair.value for pair in found[0].values}
+
     def call(self, kind, name, **fields):
         client = self.node.create_client(kind, name)
         self.until(client.service_is_ready)
@@ -64,6 +77,12 @@ class Probe:
     def act(self, client, goal):
         self.until(client.server_is_ready)
         return self.result(self.result(client.send_goal_async(goal)).get_result_async()).result.step
+
+
+def plain_shell(**variables):
+    """As ROS's setup.bash leaves it, but for the range: tests must not reach out where they have a network."""
+    kept = {name: value for name, value in os.environ.items() if name not in LOOPBACK}
+    return {**kept, "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", **variables}
 
 
 def descendants(process):

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from conftest import MICO, assert_refused
-from ros_tools import Probe, started
+from ros_tools import Probe, plain_shell, started
 from std_msgs.msg import String
 
 from mico_nodes import network
@@ -22,12 +22,6 @@ publisher = node.create_publisher(String, sys.argv[1], 1)
 node.create_timer(0.1, lambda: publisher.publish(String()))
 rclpy.spin(node)
 """
-
-
-def plain_shell(**variables):
-    """As ROS's setup.bash leaves it, but for the range: tests must not reach out where they have a network."""
-    kept = {name: value for name, value in os.environ.items() if name not in network.LOOPBACK}
-    return {**kept, "ROS_AUTOMATIC_DISCOVERY_RANGE": "LOCALHOST", **variables}
 
 
 def addresses(process):

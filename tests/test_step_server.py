@@ -129,3 +129,5 @@ def test_nodes_describe_their_parameters_and_report_their_health(arm):
     reports = arm.collect(DiagnosticArray, "/diagnostics")
     expected = {f"{arm.namespace}/{name}" for name in ("backend", "camera", "joint_step_server")}
     arm.until(lambda: expected <= {report.status[0].name for report in reports})
+    details = arm.details("joint_step_server")
+    assert details["ready"] == "True" and int(details["goals_done"]) > 0

@@ -2,6 +2,7 @@
 
 import math
 import time
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,6 +38,7 @@ class _Job:
 
 class JointStepServer(Node):
     heartbeat_period = 0.04
+    is_ready = False
 
     def __init__(self) -> None:
         super().__init__("joint_step_server")
@@ -51,11 +53,13 @@ class JointStepServer(Node):
             raise GraphError("speed must be above 0 and at most 1, and move_speed above 0")
         sweeps([np.zeros(6), np.ones(6)])  # compile now
         self._positions: Array | None = None  # of all eight joints
-        self._stamp, self._heard_at = from_seconds(0), 0.0
+        self._stamp = from_seconds(0)
+        self._heard_at = 0.0
         self._status = ArmStatus(armed=not self.is_physical, reason="the bridge has not reported")
         self._rested_at = 0.0  # when the last motion ended
         self._job: _Job | None = None
         self._last_reason = ""
+        self._outcomes = Counter[int]()
         self._goals = Goals(self)
         self._arm = self.create_publisher(JointTrajectory, "arm_controller/joint_trajectory", 1)
         self._gripper = self.create_publisher(JointTrajectory, "gripper_controller/joint_trajectory", 1)
@@ -68,9 +72,10 @@ class JointStepServer(Node):
 
     def work(self) -> None:
         """Goals are taken only once the back end both reports and listens."""
-        self.wait_until(self._connected, math.inf, "the back end")
+        self.wait_for_start(self._connected, "the back end")
         self._goals.serve(JointStep, "joint_step", self._accept)
         self._goals.serve(MoveTo, "move_to", self._accept)
+        self.is_ready = True
         try:
             while True:
                 self.spin(0.1)
@@ -88,13 +93,24 @@ class JointStepServer(Node):
             return False, "waiting for joint_states and both controllers"
         return not self._last_reason, self._last_reason or "ready"
 
+    def details(self) -> dict[str, object]:
+        return {
+            "moving": self._job is not None,
+            "gripper_closed": self._planner.closed,
+            "goals_done": self._outcomes[StepResult.DONE],
+            "goals_refused": self._outcomes[StepResult.REFUSED],
+            "goals_failed": self._outcomes[StepResult.FAILED],
+        }
+
     def _on_joint_state(self, message: JointState) -> None:
         positions = joint_positions(message)
         if np.isfinite(positions).all():
             if self._positions is None or not self._status.armed:  # people move a halted arm
                 self._planner.restart(positions)
                 self._rested_at = seconds(message.header.stamp)
-            self._positions, self._stamp, self._heard_at = positions, message.header.stamp, time.monotonic()
+            self._positions = positions
+            self._stamp = message.header.stamp
+            self._heard_at = time.monotonic()
             self._follow()
 
     def _on_status(self, status: ArmStatus) -> None:
@@ -109,7 +125,8 @@ class JointStepServer(Node):
         except RefusedError as refusal:
             self._finish(goal, StepResult.REFUSED, str(refusal))
             return
-        self._job, path = _Job(goal, stages, seconds(self._stamp)), stages[0].waypoints
+        self._job = _Job(goal, stages, seconds(self._stamp))
+        path = stages[0].waypoints
         if self.is_physical and isinstance(goal.request, MoveTo.Goal) and sweeps(path).sum() > LONG_MOVE:
             self._preview.publish(trajectory_message(ARM_JOINTS, path, [0.0] * len(path)))
             self._job.starts_at += self._preview_time
@@ -136,7 +153,8 @@ class JointStepServer(Node):
 
     def _begin(self, job: _Job) -> None:
         assert self._positions is not None
-        stage, request = job.stages.pop(0), job.goal.request
+        stage = job.stages.pop(0)
+        request = job.goal.request
         self._planner.begin(stage)
         if stage.closed is None:
             is_move = isinstance(request, MoveTo.Goal)
@@ -144,12 +162,14 @@ class JointStepServer(Node):
             times = leg_times(stage.waypoints, self._speed, link_speed, request.duration if is_move else 0.0)
             self._arm.publish(trajectory_message(ARM_JOINTS, stage.waypoints[1:], times))
         else:
-            points, times = [self._positions[6:], np.full(2, actions.finger_angle(stage.closed))], [1e-3, GRIP_TIME]
+            points = [self._positions[6:], np.full(2, actions.finger_angle(stage.closed))]
+            times = [1e-3, GRIP_TIME]
             self._gripper.publish(trajectory_message(FINGER_JOINTS, points, times))
         job.motion = Motion(stage, times[-1], seconds(self._stamp))
 
     def _follow(self) -> None:
-        job, now = self._job, seconds(self._stamp)
+        job = self._job
+        now = seconds(self._stamp)
         if job is None or self._positions is None or (self.is_physical and self._status.stamp != self._stamp):
             return
         if job.goal.is_cancel_requested:
@@ -169,13 +189,16 @@ class JointStepServer(Node):
             elif job.stages:
                 self._begin(job)
             elif fingers_at_rest or overdue:
-                self._job, self._rested_at = None, now - self._status.rested_for
+                self._job = None
+                self._rested_at = now - self._status.rested_for
                 self._finish(job.goal, StepResult.DONE)
 
     def _fail(self, reason: str, halt: bool = False) -> None:
         """End the motion under way, if any, and hold the arm where it is. With `halt`, a physical arm stays halted."""
         if self._job and self._positions is not None:
-            goal, self._job, self._rested_at = self._job.goal, None, seconds(self._stamp)
+            goal = self._job.goal
+            self._job = None
+            self._rested_at = seconds(self._stamp)
             self._planner.target = self._planner.measured(self._positions)
             if halt and self.is_physical:
                 self._halts.publish(String(data=reason))
@@ -187,7 +210,9 @@ class JointStepServer(Node):
         assert self._positions is not None
         stamp = from_seconds(self._rested_at) if outcome == StepResult.DONE else self._stamp
         result = StepResult(outcome=outcome, reason=reason, stamp=stamp, gripper_closed=self._planner.closed)
-        result.joints, self._last_reason = self._planner.measured(self._positions), reason
+        result.joints = self._planner.measured(self._positions)
+        self._last_reason = reason
+        self._outcomes[outcome] += 1
         is_step = isinstance(goal.request, JointStep.Goal)
         if is_step:
             result.observed = goal.request.observed

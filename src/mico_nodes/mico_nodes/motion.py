@@ -15,7 +15,8 @@ from mico_nodes.planner import Stage
 GRIP_TIME = (FINGER_CLOSED - FINGER_OPEN) / JOINT_SPEED[6]
 HEADWAY = math.radians(0.5)
 FINGER_START_TIME = 0.3  # s that fingers may take to get going
-FINGER_REST_TIME, FINGER_REST_ANGLE = 0.1, 0.01  # they are at rest after this long (s) within this angle (rad)
+FINGER_REST_TIME = 0.1  # s: they are at rest after this long...
+FINGER_REST_ANGLE = 0.01  # rad: ...within this angle
 
 
 def sweeps(waypoints: list[Array]) -> Array:
@@ -36,7 +37,8 @@ class Motion:
     """Times are those of the joint states' stamps."""
 
     def __init__(self, stage: Stage, duration: float, now: float) -> None:
-        self._target, self.due = stage.waypoints[-1], now + duration
+        self._target = stage.waypoints[-1]
+        self.due = now + duration
         self._nearest = math.inf
         self._fingers = np.full(2, math.inf)
         self._fingers_moved_at = None if stage.closed is None else now + FINGER_START_TIME
@@ -45,7 +47,8 @@ class Motion:
         """How far each joint has to go. An arm that is late but still closing in is not yet due."""
         lag = np.abs(joints - self._target)
         if lag.max() < self._nearest - HEADWAY:
-            self._nearest, self.due = lag.max(), max(self.due, now)
+            self._nearest = lag.max()
+            self.due = max(self.due, now)
         return np.asarray(lag)
 
     def fingers_at_rest(self, fingers: Array, now: float) -> bool:
@@ -53,5 +56,6 @@ class Motion:
         if self._fingers_moved_at is None:
             return True
         if np.abs(fingers - self._fingers).max() > FINGER_REST_ANGLE:
-            self._fingers, self._fingers_moved_at = fingers, max(now, self._fingers_moved_at)
+            self._fingers = fingers
+            self._fingers_moved_at = max(now, self._fingers_moved_at)
         return now - self._fingers_moved_at >= FINGER_REST_TIME

@@ -10,7 +10,9 @@ from mico_nodes.node import Node
 
 class Mover:
     def __init__(self, node: Node, timeout: float) -> None:
-        self._node, self._timeout, self._client = node, timeout, ActionClient(node, MoveTo, "move_to")
+        self._node = node
+        self._timeout = timeout
+        self._client = ActionClient(node, MoveTo, "move_to")
 
     def ready(self) -> bool:
         return bool(self._client.server_is_ready())

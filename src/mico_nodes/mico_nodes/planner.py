@@ -31,7 +31,9 @@ class Planner:
     """`positions` are those of all eight joints, as measured."""
 
     def __init__(self, cell: Cell, max_step: float) -> None:
-        self._cell, self._limits, self._max_step = cell, Limits.of(cell), max_step
+        self._cell = cell
+        self._limits = Limits.of(cell)
+        self._max_step = max_step
         start = np.radians(cell.start.joints_deg)
         self.restart(np.append(start, [cell.gripper.holding] * 2))
         plan(self._limits, start, True, np.zeros(6), False, self._load(np.ones(8)))  # compile now, not in mid-motion
@@ -39,8 +41,10 @@ class Planner:
 
     def restart(self, positions: Array) -> None:
         """Forget what was commanded. Fingers that are found closed stay so: they may be holding something."""
-        self.target, self.closed = positions[:6], judge_grip(self._cell, positions[6:]) != Grip.OPEN
-        self._grip_is_done, self._cube = False, cube_in_hand(self._cell, self.target)
+        self.target = positions[:6]
+        self.closed = judge_grip(self._cell, positions[6:]) != Grip.OPEN
+        self._grip_is_done = False
+        self._cube = cube_in_hand(self._cell, self.target)
 
     def measured(self, positions: Array) -> Array:
         return nearest_turn(positions[:6], self.target)
@@ -50,7 +54,8 @@ class Planner:
         if stage.closed is not None:
             if stage.closed and not self.closed:
                 self._cube = cube_in_hand(self._cell, self.target)
-            self.closed, self._grip_is_done = stage.closed, True
+            self.closed = stage.closed
+            self._grip_is_done = True
 
     def step(self, positions: Array, increments: Array, grip: int) -> list[Stage]:
         if not np.abs(increments).max() <= self._max_step or grip > actions.CLOSE_GRIP:
@@ -65,7 +70,8 @@ class Planner:
     def move(self, positions: Array, joints: Array, grip: int, regrip: bool) -> list[Stage]:
         if not np.abs(joints).max() < 100 or grip > actions.CLOSE_GRIP:
             raise RefusedError("a move needs six angles in radians and gripper 0 to 2")
-        start, closed = self.measured(positions), bool(closed_after(self.closed, grip))
+        start = self.measured(positions)
+        closed = bool(closed_after(self.closed, grip))
         path = plan(self._limits, start, self.closed, nearest_turn(joints, start), closed, self._load(positions))
         return self._stages(*path, positions, grip, regrip)
 
