@@ -35,8 +35,7 @@ def real_driver():
 
 def test_a_rehearsal_is_scored_and_leaves_a_real_driver_alone(real_driver, tmp_path):
     probe, received = real_driver
-    (tmp_path / "params.yaml").write_text(f"/**/bridge: {{ros__parameters: {{driver: /{NODE}}}}}")
-    words = "--episodes", 1, "--seed", 77, "--json", "--results", tmp_path / "é", "--params", tmp_path / "params.yaml"
+    words = "--episodes", 1, "--seed", 77, "--json", "--results", tmp_path / "é"
     with started(*MICO, "run", "--backend", "mock", *words) as process:
         probe.until(lambda: process.poll() is not None, 3 * TIMEOUT)
         output, errors = process.communicate()
@@ -49,6 +48,11 @@ def test_a_rehearsal_is_scored_and_leaves_a_real_driver_alone(real_driver, tmp_p
     assert not received
 
 
+def test_a_parameter_file_cannot_point_a_rehearsal_at_a_real_driver(mico, tmp_path):
+    (tmp_path / "params.yaml").write_text(f"/**/bridge: {{ros__parameters: {{driver: /{NODE}}}}}")
+    assert_refused(mico("run", "--backend", "mock", "--params", tmp_path / "params.yaml"), "'driver'")
+
+
 def test_halts_between_and_in_trials(tmp_path):
     late = tmp_path / "late.yaml"
     late.write_text("camera: {latency: 0.2}")
@@ -58,7 +62,7 @@ def test_halts_between_and_in_trials(tmp_path):
         "stamp_error": 2.0,
         "camera_turn_deg": [0.0, 4.0, 0.0],
     }
-    with Rig(*GRAPH, cell=str(late), results=str(tmp_path / "trials"), **faults) as rig:
+    with Rig(*GRAPH, cell=str(late), results=str(tmp_path / "trials"), episode_steps=4, **faults) as rig:
         steps = rig.collect(TimeStep, "time_step")
         assert "arm it first" in rig.order("start").message
         rig.go()
@@ -71,9 +75,10 @@ def test_halts_between_and_in_trials(tmp_path):
 
         rig.place(*CELL.area_center[:2])
         rig.go()
-        rig.until(lambda: len(steps) > 3)
+        rig.until(lambda: len(steps) > 5)  # the first of the second trial
         rig.order("halt")
-        rig.until(lambda: json.loads((tmp_path / "trials" / "trials.json").read_text())["trials"])
+        assert steps[4].truncated
+        rig.until(lambda: rig.details("episode_manager")["trials_done"] == "2")
         assert (np.diff([seconds(step.image.header.stamp) for step in steps[:4]]) > 0.3).all()  # latency and motion
 
         x, y, z = CELL.area_center
@@ -88,7 +93,8 @@ def test_halts_between_and_in_trials(tmp_path):
     assert np.abs(np.sin((report["joints"] - HOME) / 2)).max() < 0.01 and not report["violations"]
     assert report["cube"][:3] == pytest.approx([x, y, z], abs=0.02)
     summary = json.loads((tmp_path / "trials" / "trials.json").read_text())
-    assert [trial["outcome"] for trial in summary["trials"]] == ["halted"] and summary["score"]["successes"] == 0
+    assert [trial["outcome"] for trial in summary["trials"]] == ["timed out", "halted"]
+    assert summary["score"]["successes"] == 0
     assert [entry["reason"][:12] for entry in summary["interventions"][:3]] == [
         "the camera h",
         "the cube is ",
@@ -121,6 +127,7 @@ def test_calibration_measures_the_camera_its_lag_and_the_grip(tmp_path):
         (("--backend", "mock", "--namespace", "/"), "keeps away from a real arm"),
         (("--backend", "mock", "--train", "--out", "x"), "--train needs"),
         (("--backend", "mock", "--results", "tests"), "already exists"),
+        (("--backend", "mock", "--results", "README.md/trials"), "cannot write"),
         (("--backend", "robox", "--simulator", "gazebo"), "--backend mock"),
     ],
 )

@@ -49,7 +49,7 @@ class Console(Node):
         if self._orders[order].service_is_ready():
             self._orders[order].call_async(Trigger.Request()).add_done_callback(self._on_reply)
         else:
-            self.get_logger().info(f"cannot {order} now")
+            self.get_logger().info(f"cannot {order}: nothing takes that order, or its node is still starting")
 
     def _on_reply(self, reply: Any) -> None:
         self.get_logger().info(reply.result().message)

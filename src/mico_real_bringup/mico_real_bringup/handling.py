@@ -21,8 +21,12 @@ STILL_TIMEOUT = 30.0  # s
 
 class Handling:
     def __init__(self, node: Supervised, mover: Mover, cell: Cell) -> None:
-        self._node, self._mover, self._cell = node, mover, cell
+        self._node = node
+        self._mover = mover
+        self._cell = cell
         self.start_pose = np.radians(cell.start.joints_deg)
+        reach(self.start_pose, hand_at(cell, np.array(cell.area_center)))  # compile now, not once the arm is armed
+        cube_in_hand(cell, self.start_pose)
 
     @property
     def joints(self) -> Array:
@@ -75,13 +79,14 @@ class Handling:
         if grasp is not None:  # tilted as it was then, the hand puts the cube down flat
             in_hand = cube_in_hand(self._cell, grasp)
             cube = hand_pose(grasp) @ in_hand
-            cube[:3, :3], cube[:3, 3] = rotation(0, 0, turn) @ cube[:3, :3], spot
+            cube[:3, :3] = rotation(0, 0, turn) @ cube[:3, :3]
+            cube[:3, 3] = spot
             hands.insert(0, cube @ np.linalg.inv(in_hand))
         if not any(self.lower(hand, actions.OPEN_GRIP) for hand in hands):
             raise HaltedError("no safe way to set the cube down: hold it, and press R to release it")
 
     def rest(self) -> None:
-        """At Kinova's home pose, if the cell has room for it."""
+        """At Kinova's home pose, if the cell has room for it. The driver's own homing checks nothing, and may lie."""
         self.rise()
         self.go(self.start_pose, actions.OPEN_GRIP)
         self.attempt(HOME)

@@ -30,7 +30,8 @@ def parameters(folder: Path, namespace: str, results: Path | None) -> dict[str, 
 
 
 def was_lifted(trial: dict[str, Any], lifts: list[list[float]]) -> bool:
-    start, end = trial["started"], trial["started"] + trial["seconds"]
+    start = trial["started"]
+    end = trial["started"] + trial["seconds"]
     return any(min(until, end) - max(since, start) >= HOLD_SECONDS for since, until in lifts)
 
 

@@ -30,7 +30,8 @@ class Supervised(Node):
         self.status = ArmStatus(reason="the bridge has not reported")
         self.positions = np.full(8, np.nan)  # of the joints and the fingers
         self._order = ""  # the service that the user has called since arming
-        self._is_running, self._halt_reason = False, ""
+        self._is_running = False
+        self._halt_reason = ""
         self._halts = self.create_publisher(String, "halt_request", 1)
         self.create_subscription(ArmStatus, "arm_status", self._on_status, BACKLOG)
         self.create_subscription(JointState, "joint_states", self._on_joint_state, qos_profile_sensor_data)
@@ -41,7 +42,8 @@ class Supervised(Node):
     def _on_status(self, status: ArmStatus) -> None:
         self.status = status
         if not status.armed:  # an order never outlives a halt
-            self._order, self._halt_reason = "", status.reason
+            self._order = ""
+            self._halt_reason = status.reason
 
     def take_orders(self, *names: str) -> None:
         """Call once nothing is left to load, compile or wait for: from now on the arm can be armed."""
@@ -67,7 +69,8 @@ class Supervised(Node):
         """Waits for an order. A halt then raises HaltedError in the block, and the arm is halted whenever that ends."""
         self.get_logger().info(f"{prompt} Stand clear, then press A to arm and S to start. Space halts.")
         self.wait_until(lambda: self._order and np.isfinite(self.positions).all(), math.inf, "the user")
-        self._is_running, reason = True, DONE
+        self._is_running = True
+        reason = DONE
         try:
             yield
         except BaseException as error:

@@ -1,7 +1,6 @@
 """Takes a physical arm through safe poses, records what `mico calibrate` needs, and measures the grip and the lag."""
 
 import io
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -42,8 +41,11 @@ class CalibrationRecorder(Supervised):
         self._out = Path(self.parameter("out", "The cell file to write"))
         self._pose_count = self.parameter("poses", "How many frames to record")
         self._mover = Mover(self, TIMEOUT)
-        self._handling, self._rows = Handling(self, self._mover, self._cell), [",".join(COLUMNS)]
-        self._frame, self._frame_at, self._small = np.zeros((1, 1), np.uint8), 0.0, np.zeros((SIZE, SIZE), np.float32)
+        self._handling = Handling(self, self._mover, self._cell)
+        self._rows = [",".join(COLUMNS)]
+        self._frame = np.zeros((1, 1), np.uint8)
+        self._frame_at = 0.0
+        self._small = np.zeros((SIZE, SIZE), np.float32)
         self._changes: list[tuple[float, float]] = []
         self._samples: list[tuple[float, Array]] = []
         self._fingers: dict[str, float] = {}
@@ -52,14 +54,16 @@ class CalibrationRecorder(Supervised):
     def _draw_poses(self) -> list[Array]:
         """Each followed by the nearest that is left, to keep the way short."""
         cell = self._cell.model_copy(update={"start": self._cell.start.model_copy(update={"spread_deg": SPREAD_DEG})})
-        rng, poses = np.random.default_rng(0), [self._handling.start_pose]
+        rng = np.random.default_rng(0)
+        poses = [self._handling.start_pose]
         left = [lift.draw_episode(cell, Limits.of(cell), "varied", rng).joints for _ in range(self._pose_count - 1)]
         while left:
             poses.append(left.pop(int(np.abs(np.subtract(left, poses[-1]))[:, :3].sum(axis=1).argmin())))
         return poses
 
     def _on_frame(self, frame: Array, _: Any, info: dict[str, Any]) -> None:
-        self._frame, self._frame_at = frame, arrival(info)
+        self._frame = frame
+        self._frame_at = arrival(info)
         small = cv2.resize(self._frame, (SIZE, SIZE), interpolation=cv2.INTER_AREA).astype(np.float32)
         if self._is_touring:
             self._changes.append((self._frame_at, change(self._small, small)))
@@ -76,7 +80,7 @@ class CalibrationRecorder(Supervised):
 
     def work(self) -> None:
         Frames(self, self._on_frame)
-        self.wait_until(self._mover.ready, math.inf, "the driver")
+        self.wait_for_start(self._mover.ready, "the driver and joint_step_server")
         self.take_orders("start")
         height = f"{1000 * self._cell.table.height:.0f} mm"
         clear = f"Clear the table. The hand will go down to just above it, at a height of {height}."
@@ -86,6 +90,7 @@ class CalibrationRecorder(Supervised):
         while not self._completes(prompt, self._feel_cube):
             if "holding" in self._fingers:
                 prompt = f"{len(self._poses)} poses are left."
+        self.is_ready = False  # it takes no more orders, so the arm must stay halted
         self.get_logger().info(write_cell(self._folder, self._out))
 
     def _completes(self, prompt: str, stage: Callable[[], None]) -> bool:
@@ -116,7 +121,8 @@ class CalibrationRecorder(Supervised):
                 gripper = Gripper.parse({**self._fingers, "holding": self._close()}, "")
             except InputError as error:
                 raise HaltedError(f"the fingers felt no cube, or one is blocked ({error})") from None
-            self._fingers, self._cell = gripper.model_dump(), self._cell.model_copy(update={"gripper": gripper})
+            self._fingers = gripper.model_dump()
+            self._cell = self._cell.model_copy(update={"gripper": gripper})
             self._handling.rise()
         while self._poses:
             result = self._handling.attempt(self._poses[0])
@@ -124,7 +130,8 @@ class CalibrationRecorder(Supervised):
                 self._record(seconds(result.stamp))
             self._poses.pop(0)
         self._handling.go(self._handling.start_pose)
-        (arrivals, changes), (times, joints) = np.transpose(self._changes), zip(*self._samples, strict=True)
+        arrivals, changes = np.transpose(self._changes)
+        times, joints = zip(*self._samples, strict=True)
         latency = measure_lag(arrivals, changes[1:], np.array(times), np.array(joints))
         cell = self._cell.model_copy(update={"camera": self._cell.camera.model_copy(update={"latency": latency})})
         write_atomically(self._folder / "cell.yaml", cell.to_yaml().encode())
@@ -132,7 +139,8 @@ class CalibrationRecorder(Supervised):
 
     def _record(self, rested_at: float) -> None:
         self.wait_until(lambda: self._frame_at > rested_at + LAGS[-1], TIMEOUT, "a frame")  # the lag is not yet known
-        name, content = f"{len(self._rows):02}.png", io.BytesIO()
+        name = f"{len(self._rows):02}.png"
+        content = io.BytesIO()
         PIL.Image.fromarray(self._frame).save(content, "PNG", compress_level=1)
         write_atomically(self._folder / name, content.getvalue())
         self._rows.append(",".join([name, *(f"{angle:.5f}" for angle in self.positions[:7])]))

@@ -13,6 +13,7 @@ from mico_description.vectors import Array
 from mico_dqn_agent.policy import Policy
 from mico_env import actions, lift
 from mico_env.grip import Grip
+from mico_env.observation import SIZE
 from mico_interfaces.msg import Decision, StepResult, TimeStep
 from mico_nodes.episodes import Episodes
 from mico_nodes.messages import observation_array, seconds
@@ -25,6 +26,7 @@ from mico_real_bringup.trials.success import is_lifted
 
 MAX_TURN = math.radians(45)  # of the cube between two trials: a quarter turn is the same cube again
 DRY_PERIOD = 1.0  # s
+DRY_RUN = "a dry run"
 
 
 class Trials(Episodes, Supervised):
@@ -35,18 +37,40 @@ class Trials(Episodes, Supervised):
         self._is_dry = self.parameter("dry_run", "Only show what the policy would do")
         folder = self.parameter("results", "The folder for the score and each trial's frames")
         self._results = Results(Path(folder or time.strftime("runs/trials-%Y%m%d-%H%M%S")), run)
-        self._scene, self._handling = Scene(Policy.load(run or None)), Handling(self, self._mover, self._cell)
+        self._scene = Scene(Policy.load(run or None))
+        self._handling = Handling(self, self._mover, self._cell)
         self._grasp: Array | None = None  # the joints at which the fingers last closed
         self._decisions: dict[float, Decision] = {}
         self.create_subscription(Decision, "decision", self._on_decision, 5)
+
+    def health(self) -> tuple[bool, str]:
+        return self._is_running or self._activity == DRY_RUN, self._activity
+
+    def details(self) -> dict[str, object]:
+        return {
+            **super().details(),
+            "trials_done": len(self._results.trials),
+            "lifted": sum(trial["outcome"] == "lifted" for trial in self._results.trials),
+            "episode_steps": self._episode_steps,
+            "order": self._order or "none",
+            "results": self._results.folder,
+        }
+
+    def _compile(self) -> None:
+        """Runs what a trial will, so that an arm that was told to start does not stand still and then move."""
+        episode = lift.draw_episode(self._cell, self._limits, self._suite, np.random.default_rng(0))
+        self._scene.sees_it_held(np.zeros((SIZE, SIZE), np.uint8), episode.joints)
 
     def _on_decision(self, decision: Decision) -> None:
         self._decisions[seconds(decision.header.stamp)] = decision
 
     def work(self) -> None:
-        self.wait_until(lambda: self._frame and self._mover.ready(), math.inf, "the driver and the camera")
-        self.wait_until(self._time_steps.get_subscription_count, math.inf, "the policy")
+        self._compile()
+        self.wait_for_start(self._mover.ready, "the driver and joint_step_server")
+        self.wait_for_start(lambda: self._frame, "the camera")
+        self.wait_for_start(self._time_steps.get_subscription_count, "the policy")
         while self._is_dry:
+            self._activity = DRY_RUN
             self._show_decision()
         self.take_orders("start", "park")
         while not self._work_until_halted():
@@ -55,6 +79,7 @@ class Trials(Episodes, Supervised):
     def _work_until_halted(self) -> bool:
         """Whether all is done, the arm parked included."""
         done = self._results.trials
+        self._activity = "waiting for the user to arm and start"
         try:
             with self.ordered(f"{len(done)} of {self._episodes} trials are done. P parks the arm."):
                 while len(done) < self._episodes and self._order != "park":
@@ -89,7 +114,7 @@ class Trials(Episodes, Supervised):
         steps: list[TimeStep] = []
         self._decisions.clear()
         try:
-            for step in self._play(start, seconds(start.stamp), lift.MAX_STEPS, scored=True):
+            for step in self._play(start, seconds(start.stamp), self._episode_steps, scored=True):
                 steps.append(step)
         finally:  # a trial that is cut short counts as a failure
             if steps:
@@ -130,7 +155,8 @@ class Trials(Episodes, Supervised):
 
     def _show_decision(self) -> None:
         """The bridge cannot be armed, so the step server refuses the policy's answer."""
-        frame, joints = self._frame_from(time.time()), self.positions[:6]
+        frame = self._frame_from(time.time())
+        joints = self.positions[:6]
         self._decisions.clear()
         self._time_steps.publish(
             TimeStep(scored=True, image=frame, joints=joints, gripper_closed=self._handling.grip != Grip.OPEN)
@@ -138,7 +164,8 @@ class Trials(Episodes, Supervised):
         self._frame_from(time.time() + DRY_PERIOD)
         scene = self._scene.problem([(observation_array(frame), joints)]) or "the camera and the cube are in place"
         for decision in self._decisions.values():
-            action, cube = actions.NAMES[decision.action], decision.object_position
+            action = actions.NAMES[decision.action]
+            cube = decision.object_position
             self.get_logger().info(
                 f"Dry run: it would take {action}, for a cube at ({cube.x:.2f}, {cube.y:.2f}); {scene}"
             )
