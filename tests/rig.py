@@ -31,6 +31,7 @@ CELL = Cell()
 START = np.radians(CELL.start.joints_deg)
 CORE = ("mock_driver", "bridge", "camera", "joint_step_server")
 EXTRA_MODULES = {"calibration_recorder": "mico_real_bringup.calibration.recorder"}
+WATCHED_NODE = Path(__file__).with_name("watched_node.py")
 
 
 def over(x, y, height):
@@ -43,6 +44,8 @@ class Rig(Probe):
         super().__init__()
         self._stack, self._clients, self.processes = ExitStack(), {}, {}
         self.folder = Path(self._stack.enter_context(tempfile.TemporaryDirectory()))
+        self._late_compiling = self.folder / "late-compiling.txt"
+        self._late_compiling.touch()
         self.parameters = {"physical": True, **parameters}
         self.statuses = self.collect(ArmStatus, "arm_status", BACKLOG)
         self.stepper = ActionClient(self.node, JointStep, "joint_step")
@@ -51,16 +54,21 @@ class Rig(Probe):
 
     def __exit__(self, *error):
         self.stop(*self.processes)
+        places = self._late_compiling.read_text()
         self._stack.close()
         super().__exit__(*error)
+        assert not places, f"a ready node compiled, for which an armed arm would stand still:\n{places}"
 
-    def start(self, *nodes):
+    def start(self, *nodes, env=None):
         file = self.folder / f"{'-'.join(nodes)}.yaml"
         file.write_text(json.dumps({"/**": {"ros__parameters": self.parameters}}))
         for name in nodes:
             module = {**MODULES, **EXTRA_MODULES}.get(name, f"mico_nodes.{name}")
-            words = "-m", module, "--ros-args", "-r", f"__ns:={self.namespace}", "--params-file", file
-            self.processes[name] = self._stack.enter_context(started(sys.executable, *words, stdout=None, stderr=None))
+            command = sys.executable, WATCHED_NODE, self._late_compiling, module
+            words = "--ros-args", "-r", f"__ns:={self.namespace}", "--params-file", file
+            self.processes[name] = self._stack.enter_context(
+                started(*command, *words, stdout=None, stderr=None, env=env)
+            )
 
     def stop(self, *nodes):
         for name in nodes:
@@ -151,12 +159,12 @@ class Rig(Probe):
 # Each with the words that its halt must show.
 FAILURES = {
     "user": "the user stopped it",
-    "frozen": "joint_step_server is dead or frozen",
+    "frozen": "joint_step_server has been silent for",
     "mute_feedback": "nothing is arriving on",
     "freeze_camera": "the camera is frozen",
     "mute_camera": "camera/image_raw",
     "nan_feedback": "NaN",
-    "killed": "joint_step_server is dead or frozen",
+    "killed": "the node joint_step_server",
 }
 
 

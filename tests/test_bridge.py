@@ -1,20 +1,25 @@
 """The bridge and the step server on the mock driver. How fast a halt comes is for benchmarks/safety.py."""
 
+import os
+
 import numpy as np
 import pytest
 from kinova_msgs.action import ArmJointAngles
 from kinova_msgs.msg import JointAngles, JointVelocity
-from kinova_msgs.srv import Stop
-from kinova_msgs_ros2.srv import HomeArm
+from kinova_msgs.srv import HomeArm, Stop
+from kinova_msgs_ros2 import srv as ojijin_services
 from rclpy.action import ActionClient
 from rig import CELL, CORE, FAILURES, START, Rig, over
+from ros_tools import plain_shell
 from sensor_msgs.msg import JointState
+from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
 from mico_env import actions
 from mico_env.grip import Grip, judge_grip
 from mico_interfaces.action import MoveTo
 from mico_interfaces.msg import StepResult
+from mico_nodes.network import OPT_OUT
 from mico_real_bringup.driver import HOME, NODE, joint_fields
 
 
@@ -25,6 +30,7 @@ def graph():
         yield rig
         report = rig.report()
     assert not report["violations"] and report["max_rate"] <= 100
+    assert 0.08 < report["dropped"] / report["commands"] < 0.2
 
 
 @pytest.fixture
@@ -112,6 +118,65 @@ def test_an_arm_that_is_moved_halts_and_stays_where_it_was_left(rig):
     assert np.degrees(rig.step(0).joints[0] - left_at[0]) == pytest.approx(1, abs=0.2)
 
 
+@pytest.mark.parametrize("order", ["release", "arm"])
+def test_a_finger_goal_that_pulls_the_arm_halts_it(rig, order):
+    rig.move(START, actions.CLOSE_GRIP)
+    rig.fault(block_arm=True, latency=0.5)  # so late a stop leaves the commanded pose far ahead
+    rig.act(rig.mover, MoveTo.Goal(joints=START + np.radians([0, 0, 0, 0, 0, 25]), duration=0.1))
+    rig.order("halt")
+    rig.pause(0.8)
+    rig.mend()
+    assert rig.order(order).success
+    if order == "arm":
+        rig.pause(0.2)
+        rig.step(actions.OPEN)
+    rig.until(lambda: "last commanded pose" in rig.statuses[-1].reason, 5)
+    assert "joint 6 moved" in rig.halted()
+    assert_stays_put(rig)
+    report = rig.report()
+    assert report["is_stopped"] and 1.5 < np.degrees(report["joints"][5] - START[5]) % 360 < 6.5
+
+
+def test_a_release_needs_feedback_but_no_camera(rig):
+    rig.move(START, actions.CLOSE_GRIP)
+    rig.fault(mute_feedback=True, mute_camera=True)
+    rig.halted()
+    assert "cannot release: nothing is arriving" in rig.order("release").message
+    rig.fault(mute_feedback=False)
+    rig.until(lambda: rig.pause(0.1) or rig.order("release").success, 5)
+    rig.fault(mute_feedback=True)
+    rig.until(lambda: not rig.statuses[-1].moving and rig.report()["is_stopped"], 5)
+    assert f"{NODE}/out" in rig.halted() and min(rig.report()["fingers"]) > 0.3
+
+
+def test_missing_efforts_halt_and_prevent_arming(rig):
+    for flaw, words in (("absent", "no efforts"), ("too_few", "4 efforts"), ("nan", "NaN"), ("zero", "all zero")):
+        rig.fault(efforts=flaw)
+        for reason in (rig.halted(), rig.order("arm").message, rig.order("release").message):
+            assert words in reason and "collisions cannot be detected" in reason
+        rig.mend()
+        rig.arm()
+
+
+def test_homing_after_a_halt_only_opens_the_fingers(rig):
+    rig.move(START, actions.CLOSE_GRIP)
+    rig.order("halt")
+    rig.until(lambda: rig.report()["is_stopped"])
+    before = rig.report()["joints"]
+    assert "RETURNED HOME" in rig.ask(HomeArm, f"{NODE}/in/home_arm").homearm_result
+    assert rig.report()["joints"] == before and grip(rig) == Grip.OPEN
+    rig.arm()
+    result = rig.step(0)
+    assert not result.gripper_closed and np.degrees(result.joints - START) == pytest.approx([1, 0, 0, 0, 0, 0], abs=0.3)
+
+
+def test_diagnostics_carry_values(rig):
+    bridge = rig.details("bridge")
+    assert bridge["armed"] == "True" and float(bridge["silence_s joint_step_server"]) < 0.6
+    mock = rig.details("mock_driver")
+    assert mock["faults"] == "none" and int(mock["dropped"]) > 0
+
+
 def test_a_still_scene_is_not_frozen(rig):
     rig.fault(noise=0.0)
     rig.pause(1.5)
@@ -150,10 +215,19 @@ def test_fingers_are_judged_by_where_they_stop(rig):
     assert "did not close: they stopped at 0 and 0 turns" in rig.step(actions.CLOSE).reason
 
 
-def test_a_held_cube_is_guarded_kept_through_a_restart_and_released(rig):
+def test_the_grasp_after_a_slip_is_guarded_kept_through_a_restart_and_released(rig):
     x, y, _ = CELL.area_center
-    rig.place(x, y, np.radians(20))
     rig.move(over(x, y, 0.06))
+    rig.place(x, y)
+    rig.move(over(x, y, 0.005), actions.CLOSE_GRIP)
+    rig.move(over(x, y, 0.04))
+    rig.fault(slip=True)
+    rig.until(lambda: rig.pause(0.1) or rig.report()["cube"][2] < CELL.rest_height + 0.005, 10)
+    assert grip(rig) == Grip.HOLDING
+    rig.move(over(x, y, 0.04), actions.OPEN_GRIP)
+    assert grip(rig) == Grip.OPEN and rig.report()["fingers"] == pytest.approx([actions.FINGER_OPEN] * 2, abs=0.05)
+
+    rig.place(x, y, np.radians(20))
     rig.move(over(x, y, 0.012), actions.CLOSE_GRIP)
     pressing = rig.act(rig.mover, MoveTo.Goal(joints=over(x, y, 0.006)))
     assert grip(rig) == Grip.HOLDING and "the table" in pressing.reason
@@ -171,17 +245,26 @@ def test_a_held_cube_is_guarded_kept_through_a_restart_and_released(rig):
     assert grip(rig) == Grip.OPEN and not rig.statuses[-1].armed and rig.report()["is_stopped"]
 
 
-def test_the_other_port_and_a_late_driver():
-    with Rig(*CORE[1:], port="ojijin") as rig:
+def test_a_late_driver_of_the_other_port_that_is_open_to_the_network():
+    with Rig(*CORE[1:], port="ojijin", watched=["joint_step_server", "policy"]) as rig:
         rig.until(lambda: rig.statuses and "nothing has arrived" in rig.statuses[-1].reason)
-        for words in (f"{NODE}/out/joint_states", "ROS domain", "LOCALHOST"):
+        for words in (f"{NODE}/out/joint_states", "ROS domain", "on this computer"):
             assert words in rig.statuses[-1].reason
-        assert not rig.order("arm").success
-        rig.start("mock_driver")
+        refusal = rig.order("arm").message
+        assert all(words in refusal for words in ("not ready yet", "node joint_step_server", "node policy"))
+        rig.start("mock_driver", env=plain_shell(**{OPT_OUT: "1"}))
+        rig.until(lambda: rig.pause(0.2) or rig.order("arm").message == "cannot arm: not ready yet: the node policy")
+        heartbeats = rig.node.create_publisher(String, "heartbeat", 1)
+        rig.node.create_timer(0.1, lambda: heartbeats.publish(String(data="policy")))
+        for order in ("arm", "release"):
+            refusal = f"cannot {order}: mock_driver is open to the network"
+            rig.until(lambda order=order, refusal=refusal: rig.pause(0.2) or refusal in rig.order(order).message, 20)
+        rig.stop("bridge")
+        rig.start("bridge", env={**os.environ, OPT_OUT: "1"})
         rig.arm()
         assert rig.report()["commands"] == 0
         states = rig.collect(JointState, "joint_states")
         assert [rig.step(action).outcome for action in (0, actions.CLOSE)] == [StepResult.DONE] * 2
         assert states[-1].position[6] > 1.3  # its goals abort at once, long before the fingers stop
-        rig.ask(HomeArm, f"{NODE}/in/home_arm")
+        rig.ask(ojijin_services.HomeArm, f"{NODE}/in/home_arm")
         assert "nothing is arriving" in rig.halted() and rig.report()["joints"] == pytest.approx(HOME, abs=0.01)

@@ -1,6 +1,7 @@
 """The safety layer's parts, without ROS's timing: random goals, the control law, and frames in each encoding."""
 
 import math
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -18,9 +19,12 @@ from mico_env.limits import CAUSES, TABLE, TABLE_MARGIN, Limits, lower_by_arm
 from mico_env.observation import observe
 from mico_env.paths import line
 from mico_nodes.encodings import grey_array
+from mico_nodes.node import GraphError
 from mico_nodes.planner import Planner, RefusedError
 from mico_real_bringup.bridge.follower import Follower
-from mico_real_bringup.driver import HOME, SLOT
+from mico_real_bringup.bridge.tuning import Tuning
+from mico_real_bringup.bridge.watchdog import Watchdog
+from mico_real_bringup.driver import HOME, MAX_ACCELERATION, SLOT
 from mico_real_bringup.mock.faults import Faults
 from mico_real_bringup.mock.firmware import QUEUE_SIZE, Firmware
 from mico_real_bringup.mock.webcam import encode
@@ -67,35 +71,162 @@ def test_a_held_cube_counts_against_a_keep_out_box():
         planner.move(np.append(grasp, [1.0] * 2), over(x, y + 0.05, 0.015), 0, False)
 
 
+class Loop:
+    """The follower on the firmware, with the driver's status poll between them."""
+
+    def __init__(self, faults, rng):
+        self.firmware = Firmware(faults, 0.0)
+        self.follower = Follower(math.radians(24), MAX_ACCELERATION, 0.07)
+        self.rng = rng
+        self.now = 0.0
+        self.poll_at = 0.1
+        self.commands = [np.zeros(6)]
+        self.follower.on_sample(HOME, 0.0)
+
+    def follow(self, points, duration, resolution=1e-9):
+        """Returns the joints that the arm passed through."""
+        firmware = self.firmware
+        follower = self.follower
+        track = []
+        follower.follow(np.linspace(0, duration, len(points) + 1), np.array(points))
+        self.now += self.rng.uniform(0, 0.1)
+        while follower.is_moving:
+            self.now += 1.002 * SLOT
+            while self.poll_at <= self.now:
+                firmware.end_poll(self.poll_at)
+                firmware.advance(self.poll_at)
+                follower.on_sample((firmware.joints / resolution).round() * resolution, self.poll_at)
+                follower.on_poll(self.poll_at)
+                self.poll_at += self.rng.uniform(0.098, 0.102)
+            if follower.has_commands:
+                self.commands.append(follower.command(self.now))
+                firmware.push(self.commands[-1], self.now)
+            track.append(firmware.joints)
+            assert follower.corrections <= 10 and len(track) < 2000
+        return np.array(track)
+
+
 @given(
     st.integers(0, 2**32),
     st.builds(
-        Faults, latency=st.floats(0.02, 0.14), acceleration_deg=st.floats(150, 2000), speed_share=st.floats(0.6, 1.1)
+        Faults,
+        latency=st.floats(0.02, 0.14),
+        acceleration_deg=st.floats(150, 2000),
+        speed_share=st.floats(0.6, 1.1),
+        poll_time=st.floats(0, 0.04),
     ),
 )
 def test_the_follower_lands_on_arms_unlike_the_one_it_assumes(seed, faults):
-    rng, firmware = np.random.default_rng(seed), Firmware(faults, 0.0)
-    follower, target, now = Follower(math.radians(24), math.radians(400), 0.07), HOME, 0.0
-    follower.on_sample(HOME, now)
-    for reach in (1, 1, 20):
-        target = target + np.radians(reach * rng.uniform(-1, 1, 6))
-        follower.follow(np.array([0, reach / 20]), target[None])
-        while follower.is_moving:
-            for _ in range(10):
-                now += SLOT
-                if follower.has_commands:
-                    firmware.push(follower.command(now), now)
-            firmware.advance(now)
-            follower.on_sample(firmware.joints, now)
-            assert follower.corrections <= 10
-        assert np.degrees(np.abs(firmware.joints - target)).max() <= 0.1
-    assert firmware.max_queue <= 2 and not firmware.violations
+    rng = np.random.default_rng(seed)
+    loop = Loop(faults, rng)
+    target = HOME
+    for reach, legs in ((1, 1), (1, 1), (10, 2)):
+        points = target + np.radians(reach * rng.uniform(-1, 1, (legs, 6))).cumsum(axis=0)
+        loop.follow(points, legs * reach / 20)
+        target = points[-1]
+        assert np.degrees(np.abs(loop.firmware.joints - target)).max() <= 0.1
+    assert loop.firmware.max_queue <= 2 + bool(faults.poll_time) and not loop.firmware.violations
+    assert np.degrees(np.abs(np.diff(loop.commands, axis=0))).max() / SLOT < 200.1  # the stops included
+
+
+@pytest.mark.parametrize("poll_time", [0.0, 0.025, 0.035])
+def test_dropped_commands_cost_a_step_no_correction_and_no_overshoot(poll_time):
+    loop = Loop(Faults(poll_time=poll_time), np.random.default_rng(0))
+    corrections = []
+    for count in range(1, 61):
+        target = HOME + np.radians([count, 0, 0, 0, 0, 0])
+        track = loop.follow([target], 0.04, resolution=math.radians(0.06))
+        assert np.degrees(track[:, 0].max() - target[0]) < 0.25 and np.degrees(target[0] - track[-1, 0]) < 0.14
+        corrections.append(loop.follower.corrections)
+    assert np.mean(corrections[10:]) < 0.1
+
+
+def test_dropped_commands_keep_the_first_long_move_on_its_line_and_under_its_speed():
+    loop = Loop(Faults(), np.random.default_rng(0))
+    span = np.radians([-30, 20, 35, 100, 0, -60])
+    loop.follow([HOME + span], 4.2, resolution=math.radians(0.06))
+    track = np.array([joints for _, joints in loop.firmware.history]) - HOME
+    beside = track - np.outer(track @ span / (span @ span), span)
+    speeds = np.abs(track[20:] - track[:-20]).max(axis=0) / (20 * SLOT)  # over two polls
+    assert np.degrees(np.abs(beside).max()) < 0.4 and (speeds[:3] < 1.1 * np.abs(span[:3]) / 4.2).all()
+
+
+def test_the_mock_drops_15_percent_in_a_burst_at_each_poll():
+    firmware = Firmware(Faults(acceleration_deg=1e6), 0.0)
+    polls = 1
+    for now in np.arange(2000) * 1.002 * SLOT:
+        if now > polls / 10:
+            before = firmware.dropped
+            firmware.end_poll(polls / 10)
+            assert firmware.dropped - before in (1, 2)
+            polls += 1
+        firmware.push(np.radians([2, 0, 0, 0, 0, 0]), now)
+        firmware.advance(now)
+    firmware.advance(21.0)
+    assert np.degrees(firmware.joints - HOME)[0] / 40 == pytest.approx(0.85, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("speeds", "violations"), [([2, 4, 6, 4, 2], 0), ([2, 4, 6, 0, 2], 0), ([4], 1), ([2, 4, 6, 3], 1), ([2, -2], 1)]
+)
+def test_the_mock_records_commands_above_200_degrees_per_second_squared_but_no_stop(speeds, violations):
+    firmware = Firmware(Faults(), 0.0)
+    for slot, speed in enumerate(speeds):
+        firmware.push(np.radians([0, 0, speed, 0, 0, 0]), slot * SLOT)
+    assert firmware.violations["acceleration"] == violations
+
+
+def test_a_finger_goal_pulls_the_mocks_arm_to_where_it_was_last_commanded():
+    firmware = Firmware(Faults(block_arm=True), 0.0)
+    for slot in range(200):
+        firmware.push(np.radians([2, 0, 0, 0, 0, 0]), slot * SLOT)
+    firmware.advance(3.0)
+    firmware.faults = Faults()
+    firmware.advance(4.0)
+    assert (firmware.joints == HOME).all()
+    firmware.move_fingers(1.0)
+    firmware.advance(6.0)
+    assert np.degrees(firmware.joints - HOME) == pytest.approx([4, 0, 0, 0, 0, 0], abs=0.02)
+
+
+def test_more_acceleration_than_the_arm_allows_is_refused():
+    values = {"max_speed_deg": 36.0, "acceleration_deg": 200.0, "lag": 0.0, "torque_jump": 0.15}
+    node = SimpleNamespace(parameter=lambda name, _: values[name])
+    assert Tuning.of(node).acceleration == MAX_ACCELERATION
+    for acceleration in (201.0, 0.0, math.nan):
+        values["acceleration_deg"] = acceleration
+        with pytest.raises(GraphError, match="acceleration_deg must be above 0 and at most 200"):
+            Tuning.of(node)
+
+
+def test_the_watchdog_says_only_what_it_knows():
+    graph = {"joint_step_server", "policy"}
+    watchdog = Watchdog(["/joints"], "/frames", sorted(graph), 0.08, graph.__contains__)
+
+    def hear(now, *sources):
+        for source in ("/joints", "/frames", *sources):
+            watchdog.hear(source, now)
+
+    hear(0.0)
+    assert watchdog.obstacle(0.0) == "not ready yet: the node joint_step_server, the node policy"
+    hear(0.0, *graph)
+    hear(0.5)
+    assert watchdog.problem(0.59, False) is None
+    assert watchdog.problem(0.61, False) == "the node joint_step_server has been silent for 0.6 s"
+    graph.clear()
+    assert watchdog.problem(0.61, False) == "the node joint_step_server is gone from the graph"
+    hear(1.0, "joint_step_server", "policy")
+    for source in ("/frames", "joint_step_server"):
+        watchdog.hear(source, 1.2)
+    assert "/joints" in watchdog.problem(1.22, True) and watchdog.problem(1.27, True, may_restart=True) is None
 
 
 @given(st.integers(0, 2**32))
 def test_late_samples_and_gaps_in_the_commands_cause_no_overshoot(seed):
-    rng, firmware = np.random.default_rng(seed), Firmware(Faults(), 0.0)
-    follower, target = Follower(math.radians(24), math.radians(400), 0.07), HOME + np.radians([0, 5, 0, 0, 0, 0])
+    rng = np.random.default_rng(seed)
+    firmware = Firmware(Faults(), 0.0)
+    follower = Follower(math.radians(24), MAX_ACCELERATION, 0.07)
+    target = HOME + np.radians([0, 5, 0, 0, 0, 0])
     follower.on_sample(HOME, 0.0)
     follower.follow(np.array([0, 0.2]), target[None])
     silent_until = 0
@@ -105,9 +236,11 @@ def test_late_samples_and_gaps_in_the_commands_cause_no_overshoot(seed):
             firmware.push(follower.command(slot * SLOT), slot * SLOT)
         firmware.advance(slot * SLOT)
         if slot % 10 == 0:
+            firmware.end_poll(slot * SLOT)
             late = rng.integers(12) if follower.has_commands and slot > 12 else 0
             follower.on_sample(firmware.history[-1 - late][1], slot * SLOT)
-    assert np.degrees(max(joints[1] for _, joints in firmware.history) - target[1]) < 0.3
+            follower.on_poll(slot * SLOT)
+    assert np.degrees(max(joints[1] for _, joints in firmware.history) - target[1]) < 0.3 and not firmware.violations
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@
     driver: m1n6s200_driver  # relative, so that only a launch file's choice reaches a real arm
     watched: [joint_step_server]
     max_speed_deg: 24.0
-    acceleration_deg: 400.0
+    acceleration_deg: 200.0
     lag: 0.07
     torque_jump: 0.15
 

@@ -9,8 +9,13 @@ import numpy as np
 from mico_env.settings import InputError
 
 NODE = "m1n6s200_driver"
-REAL_NAMESPACE, MOCK_NAMESPACE = "/mico", "/rehearsal"  # of our nodes, by default
+REAL_NAMESPACE = "/mico"  # of our nodes, by default
+MOCK_NAMESPACE = "/rehearsal"
 SLOT = 0.01  # s that one velocity message lasts
+GAP = 2.5 * SLOT  # s between two velocities: the arm's queue has run out
+POLL_TIME = 0.025  # s for which each status poll keeps the driver from its velocities; inferred from its source
+RESTART_TIME = 0.07  # s by which a stalled finger goal may delay the feedback; inferred too
+MAX_ACCELERATION = math.radians(200)  # per s², of any joint: Kinova's figure for the Jaco 2
 CLOSED_TURNS = 6800
 RADIANS_PER_TURN = math.radians(80) / CLOSED_TURNS
 HOME = np.radians([275.3, 167.6, 57.4, 240.8, 82.8, 75.8])  # nominal: owners can change it
@@ -40,7 +45,7 @@ PORTS = {
         "_ros2", "out/joint_states", {"robot_type": "m1n6s200", "robot_name": "m1n6s200", "use_jaco_v1_fingers": False}
     ),
 }
-PORT_HELP = "The driver's port: rrl (RRL-ALeRT/kinova-ros2) or ojijin (ojijinWang/kinova_ros2)"
+PORT_HELP = "The driver's port: rrl is RRL-ALeRT/kinova-ros2"
 
 
 def port_named(name: str) -> Port:

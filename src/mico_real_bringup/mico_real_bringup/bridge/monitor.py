@@ -8,7 +8,8 @@ import numpy as np
 from mico_description.arm import JOINT_EFFORT
 from mico_description.vectors import Array
 
-STALL_TRAVEL, STALL_SHARE = math.radians(2.5), 0.25  # a joint that was asked this far must go this share of it
+STALL_TRAVEL = math.radians(2.5)  # a joint that was asked this far...
+STALL_SHARE = 0.25  # ...must go this share of it
 STRAY = math.radians(1.5)  # beyond all that was commanded...
 OVERSHOOT = 1.25  # ...times this
 TORQUE_SAMPLES = 3  # a jump is measured over this many: gravity's share changes more slowly
@@ -30,7 +31,8 @@ class Monitor:
 
     def on_command(self, turn: Array) -> None:
         self._commanded = self._commanded + turn
-        self._low, self._high = np.minimum(self._low, self._commanded), np.maximum(self._high, self._commanded)
+        self._low = np.minimum(self._low, self._commanded)
+        self._high = np.maximum(self._high, self._commanded)
 
     def check_torques(self, torques: Array) -> str | None:
         """Returns a reason to halt, as does `check_motion`."""
@@ -46,8 +48,10 @@ class Monitor:
         stray = np.maximum(OVERSHOOT * self._low - travel, travel - OVERSHOOT * self._high)
         for joint in np.flatnonzero(stray > STRAY):
             return f"joint {joint + 1} moved {math.degrees(stray[joint]):.1f}° without a command"
-        self._asked, self._moved = self._asked + np.abs(asked), self._moved + np.abs(joints - self._previous)
-        self._previous, is_due = joints, self._asked >= STALL_TRAVEL
+        self._asked = self._asked + np.abs(asked)
+        self._moved = self._moved + np.abs(joints - self._previous)
+        self._previous = joints
+        is_due = self._asked >= STALL_TRAVEL
         for joint in np.flatnonzero(is_due & (self._moved < STALL_SHARE * self._asked)):
             moved, wanted = np.degrees((self._moved[joint], self._asked[joint]))
             return (

@@ -22,8 +22,12 @@ from mico_sim_bringup.robox_backend import RoboxSimulator
 
 BLOCKED = np.radians(0.15)  # a joint that ends a tick this far short has met something...
 STIFFNESS = JOINT_EFFORT[:6] / np.radians(6)  # ...and pushes on it by this much per radian
-SQUEEZE, FINGER_BLOCKED, FINGER_STALLED = 0.12, 0.14, 0.2  # rad by which a motor leads its finger
-SLIP, CREEP = 0.35, 0.03  # rad: how far a slipping finger yields; what a stalled motor does not follow
+SQUEEZE = 0.12  # rad by which a motor leads its finger when it presses...
+FINGER_BLOCKED = 0.14  # ...when the finger counts as blocked...
+FINGER_STALLED = 0.2  # ...and at most
+GRIPPED_AFTER = 0.3  # s that the motors have stalled for
+SLIP = 0.35  # rad by which a slipping finger yields
+CREEP = 0.03  # rad that a stalled motor does not follow
 WEIGHT = 25.0  # N at the hand that stand for the links' own
 
 
@@ -31,7 +35,10 @@ class Bench:
     """The firmware's thread reads `joints`, `torques`, `fingers` and the records; this one writes them."""
 
     def __init__(self, cell: Cell, world_file: str, firmware: Firmware, webcam: Webcam) -> None:
-        self._cell, self._limits, self._firmware, self._webcam = cell, Limits.of(cell), firmware, webcam
+        self._cell = cell
+        self._limits = Limits.of(cell)
+        self._firmware = firmware
+        self._webcam = webcam
         at_home = cell.model_copy(update={"start": cell.start.model_copy(update={"joints_deg": np.degrees(HOME)})})
         self._simulator: Simulator
         if world_file:
@@ -40,9 +47,14 @@ class Bench:
             self._simulator = GazeboSimulator(at_home, world_file)
         else:
             self._simulator = RoboxSimulator(at_home)
-        self._shortfall, self._contact = np.zeros(6), np.zeros(6)  # how far obstacles held each joint back; N m
-        self._finger_targets, self._blocked_at, self._readings = np.zeros(2), np.full(2, np.inf), np.zeros(2)
-        self._links, self._links_at = np.zeros(3), np.inf
+        self._contact = np.zeros(6)  # N m
+        self._slipped_grip: int | None = None  # the number of the finger goal that let go
+        self.true_fingers = np.zeros(2)
+        self._finger_targets = np.zeros(2)
+        self._blocked_at = np.full(2, np.inf)
+        self._readings = np.zeros(2)
+        self._links = np.zeros(3)
+        self._links_at = np.inf
         self._look: tuple[object, ...] = ()
         self.placements: queue.SimpleQueue[Array] = queue.SimpleQueue()
         self.cube = self._simulator.object_pose()
@@ -56,7 +68,7 @@ class Bench:
         self.thread = threading.Thread(target=self._run, daemon=True)
 
     def joints(self) -> Array:
-        return np.asarray(self._firmware.joints - self._shortfall)
+        return np.asarray(self._firmware.joints - self._firmware.shortfall)
 
     def torques(self) -> Array:
         bodies = body_poses(self.joints(), 0.0, 0.0)
@@ -66,12 +78,17 @@ class Bench:
 
     def fingers(self) -> Array:
         """As the motors count them: once those are off, they notice nothing."""
-        if not np.isnan(self._firmware.finger_goal):
+        if not (np.isnan(self._firmware.finger_goal) or self.is_slipping):
             curl = self._firmware.faults.curl_turns * RADIANS_PER_TURN
             readings = np.where(np.isinf(self._blocked_at), self._firmware.fingers, self._blocked_at + curl)
             is_creep = np.isfinite(self._blocked_at) & (np.abs(readings - self._readings) < CREEP)
             self._readings = np.where(is_creep, self._readings, readings)
         return self._readings
+
+    @property
+    def is_slipping(self) -> bool:
+        """The fingers have let go, until their next goal."""
+        return self._slipped_grip == self._firmware.grips
 
     def _run(self) -> None:
         now = frame_due = time.time()
@@ -87,29 +104,39 @@ class Bench:
         faults = self._firmware.faults
         look = faults.look, faults.camera_shift, faults.camera_turn_deg
         if isinstance(self._simulator, RoboxSimulator) and look != self._look:
-            looks, self._look = draw_looks(np.random.default_rng(faults.look), 1), look
-            looks["camera_shift"], looks["camera_turn"] = faults.camera_shift, np.radians(faults.camera_turn_deg)
-            looks["camera_zoom"], looks["noise"] = 1, 0
+            looks = draw_looks(np.random.default_rng(faults.look), 1)
+            self._look = look
+            looks["camera_shift"] = faults.camera_shift
+            looks["camera_turn"] = np.radians(faults.camera_turn_deg)
+            looks["camera_zoom"] = 1
+            looks["noise"] = 0
             looks["seed"] += np.abs(look[1:]).sum()  # repaints the backdrop
             self._simulator.looks[:] = looks
         return self._simulator.frame()
 
     def _tick(self, now: float) -> None:
-        firmware, simulator = self._firmware, self._simulator
+        firmware = self._firmware
+        simulator = self._simulator
         while not self.placements.empty():
             simulator.place_object(self.placements.get(), firmware.faults.look)
             self._look = ()
         history = firmware.history.copy()
         slot_time, commanded = next((entry for entry in reversed(history) if entry[0] <= now), history[0])
-        targets = commanded - self._shortfall
-        if not np.isnan(firmware.finger_goal):  # with the motors off, only the fingers' springs keep pressing
+        targets = commanded - firmware.shortfall
+        is_gripping = np.isfinite(self._blocked_at).any() and firmware.time > firmware.fingers_moved_at + GRIPPED_AFTER
+        if firmware.faults.slip and is_gripping and not self.is_slipping:
+            self._slipped_grip = firmware.grips
+            self._finger_targets = (self._finger_targets - SLIP).clip(0)
+        if not (np.isnan(firmware.finger_goal) or self.is_slipping):  # with the motors off, springs keep pressing
             self._finger_targets = np.minimum(firmware.fingers, simulator.positions()[6:] + SQUEEZE)
-        simulator.tick(np.append(targets, self._finger_targets - SLIP * firmware.faults.slip))
+        simulator.tick(np.append(targets, self._finger_targets))
         joints, fingers = np.split(simulator.positions(), [6])
         short = np.where(np.abs(targets - joints) > BLOCKED, targets - joints, 0.0)
-        self._shortfall, self._contact = self._shortfall + short, 0.7 * self._contact + STIFFNESS * short
+        firmware.shortfall = firmware.shortfall + short
+        self._contact = 0.7 * self._contact + STIFFNESS * short
         self._blocked_at = np.where(firmware.fingers - fingers > FINGER_BLOCKED, fingers, np.inf)
         firmware.finger_reach = fingers + FINGER_STALLED
+        self.true_fingers = fingers
         self._record(slot_time, joints, fingers)
 
     def _record(self, now: float, joints: Array, fingers: Array) -> None:
@@ -118,11 +145,14 @@ class Bench:
             lower_by_arm(self._limits, joints, finger, room)
         room[TABLE] += TABLE_MARGIN
         self.violations.update(CAUSES[cause] for cause in np.flatnonzero(room < 0))
-        links, tick = shape_poses(body_poses(joints, 0.3, 0.3))[:, :, 3], self._simulator.tick_seconds
+        links = shape_poses(body_poses(joints, 0.3, 0.3))[:, :, 3]
+        tick = self._simulator.tick_seconds
         if now > self._links_at:
             speeds = np.linalg.norm(links - self._links, axis=1) / (now - self._links_at)
             self.link_speed = max(self.link_speed, float(speeds.max()))
-        self._links, self._links_at, self.cube = links, now, self._simulator.object_pose()
+        self._links = links
+        self._links_at = now
+        self.cube = self._simulator.object_pose()
         if lift.measure(self._cell, joints, self.cube[:3])[1]:
             if not self.lifts or now - self.lifts[-1][1] > 1.9 * tick:
                 self.lifts.append([now, now])

@@ -14,9 +14,9 @@ from mico_interfaces.msg import ArmStatus, TimeStep
 from mico_interfaces.srv import PlaceObject
 from mico_nodes.messages import pose_message
 from mico_nodes.node import BACKLOG, GraphError, Node, run_node
-from mico_real_bringup.reasons import BY_USER, DONE, LOST_CUBE
+from mico_real_bringup.reasons import BY_USER, DONE, LOST_CUBE, NOT_READY
 
-TIMEOUT = 180.0  # s for the graph to come up
+START_TIMEOUT = 900.0  # s: the first start compiles, perhaps on a busy computer
 PATIENCE = 10.0  # s for a halt's cause to pass
 MAX_HALTS = 4  # in a row, with no trial played to its end
 
@@ -24,7 +24,9 @@ MAX_HALTS = 4  # in a row, with no trial played to its end
 class Operator(Node):
     def __init__(self) -> None:
         super().__init__("operator")
-        self._cell, self._status, self._halts = self.cell_parameter(), ArmStatus(), 0
+        self._cell = self.cell_parameter()
+        self._status = ArmStatus()
+        self._halts = 0
         self._arm, self._start = (self.create_client(Trigger, name) for name in ("arm", "start"))
         self._place = self.create_client(PlaceObject, "mock/place")
         self.create_subscription(ArmStatus, "arm_status", lambda message: setattr(self, "_status", message), BACKLOG)
@@ -36,12 +38,14 @@ class Operator(Node):
 
     def work(self) -> None:
         # This fails unless the mock is in the namespace, so it can never arm a real driver's graph.
-        self.wait_until(self._place.service_is_ready, TIMEOUT, "the mock driver")
-        self.wait_until(self._start.service_is_ready, TIMEOUT, "the driver, the camera and the policy")
+        self.wait_until(self._place.service_is_ready, START_TIMEOUT, "the mock driver")
+        self.wait_until(self._arm.service_is_ready, START_TIMEOUT, "the bridge")
+        self.wait_until(self._start.service_is_ready, START_TIMEOUT, "episode_manager")  # which says what it waits for
         while True:
             self._arm_and_start()
             self.wait_until(lambda: not self._status.armed, math.inf, "a halt")
-            reason, self._halts = self._status.reason, self._halts + 1
+            reason = self._status.reason
+            self._halts += 1
             if reason == DONE:
                 super().work()
             if reason == BY_USER or self._halts == MAX_HALTS:
@@ -59,10 +63,13 @@ class Operator(Node):
 
     def _arm_and_start(self) -> None:
         deadline = time.monotonic() + PATIENCE
+        ready_by = time.monotonic() + START_TIMEOUT
         while True:
             reply = self._ask(self._arm, Trigger.Request())
             if reply.success and (reply := self._ask(self._start, Trigger.Request())).success:
                 return
+            if NOT_READY in reply.message:
+                deadline = min(time.monotonic() + PATIENCE, ready_by)
             if time.monotonic() > deadline or self._status.reason == BY_USER:
                 raise GraphError(f"the arm is halted: {self._status.reason}; {reply.message}")
 
