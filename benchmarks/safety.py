@@ -15,9 +15,6 @@ from unique_identifier_msgs.msg import UUID
 
 from mico_dqn_agent import Policy
 from mico_env import actions, lift
-from mico_env.camera import observation_pinhole
-from mico_env.robox.render import Renderer
-from mico_env.robox.simulator import Robox
 from mico_interfaces.action import JointStep, MoveTo
 from mico_interfaces.msg import StepResult
 from mico_nodes.messages import joint_positions, observation_array, seconds
@@ -97,33 +94,6 @@ def frames() -> None:
         print(f"reliable {is_reliable}: {sum(stale)} of {len(stale)} stale; variants within {max(apart)} grey levels")
 
 
-def scene(count: int = 200) -> None:
-    """The check before a trial, on Robox's frames: each time another start, cube, lighting and background."""
-    check, robox = Scene(Policy.load()), Robox(CELL, 1)
-    changes = {
-        "as calibrated": {},
-        "moved 5 mm": {"camera_shift": (0.005, 0, 0)},
-        "moved 5 cm": {"camera_shift": (0.05, 0, 0)},
-        "turned 3°": {"camera_turn": (0, np.radians(3), 0)},
-        "no cube": {"cube": (0, 3)},
-        "cube 15 cm outside its area": {"cube": (0.25, -0.35)},
-    }
-    for name, change in changes.items():
-        verdicts, rng = collections.Counter[str](), np.random.default_rng(0)
-        renderer = Renderer(CELL, observation_pinhole(CELL.camera), 1)
-        for _ in range(count):
-            start, cube = lift.draw_episode(CELL, robox.limits, "varied", rng)
-            cube[:2] = change.get("cube", cube[:2])
-            robox.reset(0, start, cube, rng)
-            for field, exact in (("camera_shift", 0), ("camera_turn", 0), ("camera_zoom", 1)):
-                robox.looks[field] = change.get(field, exact)
-            looks = []
-            for robox.worlds["joints"] in (start, *check.second_looks):
-                looks.append((renderer.render(robox.worlds, robox.looks)[0][0], robox.worlds["joints"][0].copy()))
-            verdicts[(check.problem(looks) or "passes").partition(":")[0]] += 1
-        print(f"{name}: {dict(verdicts)}")
-
-
 def detector(trials: int = 50, seed: int = 3) -> None:
     """Grasps up to 2 cm off in Gazebo, ten of each kind, judged as a trial is: lift, wait, grip again."""
     rng, counts = np.random.default_rng(seed), collections.Counter[tuple[str, bool, bool]]()
@@ -191,7 +161,7 @@ def goals(count: int = 100_000) -> None:
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (halts, steps, frames, scene, detector, goals)}
+    parts = {part.__name__: part for part in (halts, steps, frames, detector, goals)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("part", choices=parts)
     parts[parser.parse_args().part]()
