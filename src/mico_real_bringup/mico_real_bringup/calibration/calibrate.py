@@ -65,7 +65,7 @@ def _misreading(offsets: Offsets, index: int) -> str:
 
 def _check_offsets(offsets: Offsets) -> None:
     limits = np.maximum(np.radians(MAX_OFFSETS_DEG), SIGNIFICANT * offsets.deviations)
-    wrong = [_misreading(offsets, index) for index in np.flatnonzero(np.abs(offsets.angles) > limits)]
+    wrong = [_misreading(offsets, int(index)) for index in np.flatnonzero(np.abs(offsets.angles) > limits)]
     is_credible = offsets.fit.is_good and len(offsets.fit.odd_frames) <= MAX_ODD * len(offsets.fit.frame_agreement)
     if wrong and is_credible:
         raise InputError(
