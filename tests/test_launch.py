@@ -85,6 +85,7 @@ def test_play_lifts_on_both_back_ends_side_by_side(tmp_path):
         assert [process.wait(3 * TIMEOUT) for process in (gazebo, robox)] == [0, 0]
     for log in tmp_path.glob("*.log"):
         assert re.search("Lifted [12] of 2", log.read_text())
+        assert "out of limits" not in log.read_text()
 
 
 def test_train_survives_ctrl_c_resumes_and_ends_with_a_score(tmp_path):

@@ -4,6 +4,9 @@
 /**/controller_manager:
   ros__parameters:
     update_rate: 125
+    # The step server checks the limits. The manager's check takes each trajectory's restart from the measured position
+    # for too high a speed, and logs that as an error.
+    enforce_command_limits: false
     joint_state_broadcaster:
       type: joint_state_broadcaster/JointStateBroadcaster
     arm_controller:
