@@ -97,6 +97,7 @@ def test_train_survives_ctrl_c_resumes_and_ends_with_a_score(tmp_path):
         ctrl_c(process)
         process.wait(60)
         assert not survivors(children)
+    assert not re.search("process has died.*/lib/mico_", log.read_text())
     assert load_tensors(run / "checkpoint" / "state.safetensors")[1]["chunks"]["graph"]
     with (
         Probe() as probe,

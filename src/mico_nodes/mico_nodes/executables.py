@@ -22,6 +22,8 @@ def executable(module: str) -> Callable[[], None]:
                 f"{sys.executable} lacks {error.name}: activate the venv, install requirements.txt, "
                 "delete build/ and install/, and run `python -m colcon build`, as docs/ros.md says"
             )
+        finally:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # launch may repeat a Ctrl-C, and would report a death
 
     return start
 
