@@ -22,7 +22,7 @@ from mico_env.lift import episode_rng
 from mico_env.observation import observe
 from mico_env.task import grasp_points
 from mico_env.tasks.place import Place
-from mico_interfaces.msg import Decision, TimeStep
+from mico_interfaces.msg import Decision, Progress, TimeStep
 from mico_nodes.messages import observation_array, seconds
 from mico_nodes.node import BACKLOG, LATCHED
 from mico_sim_bringup.frames import frame_size
@@ -139,8 +139,9 @@ def test_training_in_the_graph_survives_ctrl_c_and_ends_with_a_score(tmp_path):
     out = tmp_path / "12"
     words = "--backend", "robox", "--train", "--out", out, "--episodes", 1, "--json"
     with Probe() as probe, run(probe, *words, "--cell", ROOT / "examples" / "above_cube.yaml") as process:
-        steps = probe.collect(TimeStep, "time_step")
+        steps, reports = probe.collect(TimeStep, "time_step"), probe.collect(Progress, "progress")
         probe.until(lambda: len(steps) > 150)
+        assert reports[0].steps > 0  # none comes before the first round, so the wait for its compiling is announced
         children = descendants(process)
         ctrl_c(process)
         assert process.wait(60) == 130 and not survivors(children)

@@ -66,6 +66,8 @@ class Learner(Node):
     def _train(self, sitting: Training) -> None:
         assert isinstance(sitting.trainer, Trainer)
         graph = sitting.trainer.graph
+        if not (self._graph_only or sitting.finished or self.interrupt.is_set()):
+            sitting.advance()  # it compiles in silence; until the first report, the episode manager says that it waits
         shared_at, logged_at, trained_up_to = -np.inf, time.monotonic(), graph.replay.written
         while not (sitting.finished or self.interrupt.is_set()):
             if time.monotonic() - shared_at >= self._share_period:
