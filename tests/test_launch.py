@@ -32,15 +32,25 @@ def rehearsal(log, name, **arguments):
     own_terminal = "bash", "-c", 'exec "$@" < "$0"', os.ttyname(terminal)  # a session leader adopts what it opens
     with Probe() as probe, launch(probe, log, name, own_terminal, mock=True, **arguments) as process:
 
-        def type_after(words, *keys):
-            """False if the launch ends first."""
-            nonlocal read
-            probe.until(lambda: words in log.read_text()[read:] or process.poll() is not None, 2 * TIMEOUT)
-            read = log.read_text().find(words, read) + 1
+        def press(*keys):
             for key in keys:
                 probe.pause(1.0)
                 os.write(keyboard, key.encode())
-            return process.poll() is None
+
+        def type_after(words, *keys):
+            """False if the launch ends first."""
+            nonlocal read
+            awaited = re.compile(f"{words}|(?P<refusal>cannot start)")
+            probe.until(lambda: process.poll() is not None or awaited.search(log.read_text(), read), 2 * TIMEOUT)
+            if process.poll() is not None:
+                return False
+            found = awaited.search(log.read_text(), read)
+            read = found.end()
+            if found["refusal"]:  # on a busy machine the feedback can be late just then
+                press("A", "S")
+                return type_after(words, *keys)
+            press(*keys)
+            return True
 
         read = 0
         yield process, type_after
