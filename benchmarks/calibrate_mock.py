@@ -7,10 +7,9 @@ from pathlib import Path
 
 import numpy as np
 
-from mico_env.camera import observation_pinhole, project_all
 from mico_env.cell import Cell
-from mico_env.feasibility import area_corners
-from mico_sim_bringup.world import write_world
+from mico_env.vision.pinhole import observation_pinhole, project_all
+from mico_sim_bringup.gazebo.world import write_world
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from rig import calibrate_on_mock  # noqa: E402
@@ -23,9 +22,9 @@ arguments = parser.parse_args()
 bench, started = Cell.read(arguments.bench), time.monotonic()
 arguments.folder.mkdir()
 world = write_world(arguments.folder, bench, "plain", None)
-cell, report = calibrate_on_mock(arguments.bench, arguments.folder, world=str(world))
+cell, report = calibrate_on_mock(arguments.bench, arguments.folder, simulator="gazebo", world=str(world))
 true_camera = bench.camera.model_copy(update={"crop": cell.camera.crop})
-seen, expected = (project_all(observation_pinhole(c), area_corners(bench))[:, :2] for c in (true_camera, cell.camera))
+seen, expected = (project_all(observation_pinhole(c), bench.area_corners)[:, :2] for c in (true_camera, cell.camera))
 print(
     f"{time.monotonic() - started:.0f} s; error {np.linalg.norm(seen - expected, axis=1).max():.2f} px; "
     f"latency {cell.camera.latency} s for {bench.camera.latency}; {cell.gripper}; violations {report['violations']}"

@@ -17,16 +17,15 @@ import numpy as np
 from PIL import Image
 
 from mico_description.vectors import Array
-from mico_env import lift
-from mico_env.camera import frame_pinhole, observation_pinhole, project
+from mico_env.calibration.calibrate import calibrate
+from mico_env.calibration.fit import fit_camera
+from mico_env.calibration.recording import read_recording
+from mico_env.calibration.tripod import check_stillness
 from mico_env.cell import Camera, Cell, Start
-from mico_env.limits import Limits
-from mico_env.observation import SIZE, bend, distort, unbend
 from mico_env.settings import InputError
-from mico_real_bringup.calibration.calibrate import calibrate
-from mico_real_bringup.calibration.fit import fit_camera
-from mico_real_bringup.calibration.recording import read_recording
-from mico_real_bringup.calibration.tripod import check_stillness
+from mico_env.task import Task
+from mico_env.vision.lens import bend, distort, unbend
+from mico_env.vision.pinhole import frame_pinhole, observation_pinhole, project
 
 FRAMES = 20
 MAX_SHIFT = 0.3  # m from the default camera
@@ -106,7 +105,7 @@ def clutter(rng: np.random.Generator) -> ElementTree.Element:
 
 def write_world(folder: Path, case: Case, camera: Camera, margin: int, meshes: Path, rng: np.random.Generator) -> Path:
     """The project's world, with the camera exactly where the cell says and at the case's resolution."""
-    from mico_sim_bringup import world
+    from mico_sim_bringup.gazebo import world
 
     world.SCENERIES["exact"] = dataclasses.replace(
         world.SCENERIES[case.scenery], camera_shift=(0, 0, 0), camera_turn_deg=(0, 0, 0)
@@ -125,7 +124,7 @@ def write_world(folder: Path, case: Case, camera: Camera, margin: int, meshes: P
 
 def record(folder: Path, case: Case, meshes: Path, rng: np.random.Generator) -> None:
     """Write the frames, poses.csv and, last, truth.yaml. Gazebo starts once per process, so this ends its own."""
-    from mico_sim_bringup.gazebo_backend import GazeboSimulator
+    from mico_sim_bringup.simulators.gazebo import Simulator
 
     camera = draw_camera(case, rng)
     margin = 100 if case.k1 else 0
@@ -133,9 +132,9 @@ def record(folder: Path, case: Case, meshes: Path, rng: np.random.Generator) -> 
     rows = ["image,q1,q2,q3,q4,q5,q6,finger"]
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
-        simulator = GazeboSimulator(cell, str(write_world(Path(scratch), case, camera, margin, meshes, rng)))
+        simulator = Simulator(Task(cell), str(write_world(Path(scratch), case, camera, margin, meshes, rng)))
         for number in range(FRAMES):
-            joints = lift.draw_episode(cell, Limits.of(cell), "varied", rng).joints
+            joints = Task(cell).draw(rng).joints
             targets = np.append(joints, [rng.uniform(0.3, 1.2)] * 2)
             for _ in range(MAX_TICKS):
                 simulator.tick(targets)
@@ -159,15 +158,15 @@ def reprojection_error(truth: Camera, fitted: Cell) -> float:
         return np.array([project(observation_pinhole(camera), point)[:2] for point in area_points(fitted)])
 
     camera = fitted.camera
-    in_frame = bend((pixels(truth) / SIZE - 0.5) / truth.focal, truth.k1) * truth.focal
+    in_frame = bend((pixels(truth) / Camera.image.size - 0.5) / truth.focal, truth.k1) * truth.focal
     undistorted = unbend(in_frame / camera.focal, camera.k1) * camera.focal
-    observed = SIZE * (0.5 + (undistorted - camera.crop.center) / camera.crop.size)
+    observed = Camera.image.size * (0.5 + (undistorted - camera.crop.center) / camera.crop.size)
     return float(np.linalg.norm(observed - pixels(camera), axis=1).max())
 
 
 def bumps(folder: Path) -> str:
     """Whether the right frames are named, if those from each of FIRST_BUMPED on are shifted, or turned."""
-    recording = read_recording(folder)
+    recording = read_recording(folder, Cell().arm)
     named = 0
     width, height = recording.frames.shape[:0:-1]
     shifts = [np.array([[1, 0, x * height], [0, 1, y * height]]) for x, y in ((0.008, 0), (-0.03, 0.04))]
@@ -177,7 +176,7 @@ def bumps(folder: Path) -> str:
         for frame in frames[first:]:
             frame[:] = cv2.warpAffine(frame, warp, (width, height), borderMode=cv2.BORDER_REPLICATE)
         try:
-            check_stillness(recording._replace(frames=frames))
+            check_stillness(recording._replace(episode=dataclasses.replace(recording.episode, images=frames)))
         except InputError as error:
             named += f"and {recording.names[first]!r}" in str(error)
     return f"{folder.name}: {named} of {len(FIRST_BUMPED) * len(warps)} bumps are placed between the right frames"
@@ -187,8 +186,8 @@ def measure(folder: Path, case: Case, joint: int, offset_deg: float) -> str:
     truth = Camera.read(folder / "truth.yaml")
     started = time.process_time()
     try:
-        recording = read_recording(folder)
-        recording.poses[:, joint - 1] += math.radians(offset_deg)
+        recording = read_recording(folder, Cell().arm)
+        recording.episode.joints[:, joint - 1] += math.radians(offset_deg)
         cell = calibrate(Cell(), recording, fit_camera(recording)).cell
         miss = 1000 * math.dist(cell.camera.position, truth.position)
         result = (

@@ -11,35 +11,34 @@ from pathlib import Path
 
 import torch
 
-from mico_dqn_agent import Policy, training
-from mico_dqn_agent.recipe import Recipe
-from mico_dqn_agent.run import Run
-from mico_dqn_agent.trainer import Trainer
-from mico_env.cell import Cell
+from mico_dqn_agent import Policy, learners
+from mico_dqn_agent.learning.learner import Learner
+from mico_dqn_agent.runs.recipes import load_recipe
+from mico_dqn_agent.runs.run import Run
+from mico_dqn_agent.training import loop
 
 KILLS = 50
-RECIPE = Recipe(replay_size=1024, eye_batch=8, eye_updates=1, head_batch=8, head_updates=1)
+RECIPE = load_recipe(replay_size=1024, eye_batch=8, eye_updates=1, head_batch=8, head_updates=1)
 
 
 def train(run: Run, resume: bool, steps: float, started) -> None:
-    with training.training(run, resume, training.Budget(time.monotonic(), steps), "cpu") as sitting:
+    with loop.open_training(run, resume, loop.Budget(time.monotonic(), steps), "cpu") as training:
         started.set()
-        while not sitting.finished:
-            sitting.advance()
+        training.train()
 
 
-def restored(run: Run) -> Trainer:
+def restored(run: Run) -> Learner:
     Policy(run)
-    trainer = Trainer(run, torch.device("cpu"))
-    trainer.restore()
-    return trainer
+    training = loop.Training(run, learners.start(run.recipe, run.seed, torch.device("cpu")), loop.Budget(None))
+    training.restore()
+    return training.learner
 
 
 def main() -> None:
     torch.set_num_threads(1)
-    training.CHECKPOINT_SECONDS, fork, torn = 0, multiprocessing.get_context("fork"), 0
+    loop.CHECKPOINT_SECONDS, fork, torn = 0, multiprocessing.get_context("fork"), 0
     with tempfile.TemporaryDirectory() as folder:
-        killed, whole = (Run(Path(folder) / name, RECIPE, Cell(), 0) for name in ("killed", "whole"))
+        killed, whole = (Run(Path(folder) / name, RECIPE, 0) for name in ("killed", "whole"))
         train(killed, False, 1024, fork.Event())
         for _ in range(KILLS):
             child = fork.Process(target=train, args=(killed, True, float("inf"), started := fork.Event()))
@@ -52,7 +51,7 @@ def main() -> None:
             last = restored(killed)
         train(whole, False, last.steps, fork.Event())
         unbroken = restored(whole)
-    torch.testing.assert_close(last.dqn.tensors(), unbroken.dqn.tensors(), rtol=0, atol=0)
+    torch.testing.assert_close(last.tensors(), unbroken.tensors(), rtol=0, atol=0)
     torch.testing.assert_close(last.robox.replay.columns, unbroken.robox.replay.columns, rtol=0, atol=0)
     print(f"Resumed {KILLS} times, {torn} beside a half-written file; equal to an unbroken run of {last.steps} steps")
 

@@ -14,8 +14,8 @@ import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from mico_dqn_agent.run import Run
-from mico_dqn_agent.tensor_files import load_tensors
+from mico_dqn_agent.runs.run import Run
+from mico_dqn_agent.system.tensor_files import load_tensors
 
 MICO = [sys.executable, "-P", "-m", "mico_dqn_agent"]
 COLUMNS = "recipe device seconds seed steps memory_gb of_200 argmax median_steps value_r value_bias steps_to_90"

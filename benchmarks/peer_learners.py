@@ -9,7 +9,6 @@ So "the same batch and updates" has two readings, and `RECIPES` has one for each
 
 import time
 from collections.abc import Callable
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -20,15 +19,11 @@ from stable_baselines3.common.torch_layers import BaseFeaturesExtractor
 from stable_baselines3.common.vec_env import VecEnv
 from stable_baselines3.dqn.policies import DQNPolicy
 
-from mico_dqn_agent import body
-from mico_dqn_agent.networks import QNetwork
-from mico_dqn_agent.recipe import Recipe
-from mico_dqn_agent.run import Run
-from mico_dqn_agent.trainer import Trainer
-from mico_env import actions
+from mico_dqn_agent import learners
+from mico_dqn_agent.learners.dqn import Recipe
+from mico_dqn_agent.networks.arm_features import ArmFeatures
 from mico_env.cell import Cell
-from mico_env.lift_env import LiftVectorEnv
-from mico_env.observation import SIZE
+from mico_env.environment import Environment
 
 RECIPES = {
     # The default as it is, with its oracle and its updates of the eye. Those see a third of the peer's images.
@@ -56,14 +51,15 @@ class PeerEnv(VecEnv):
     render_mode = None
 
     def __init__(self, worlds: int) -> None:
-        self._env, self._body = LiftVectorEnv(worlds), body.Body(Cell(), Recipe())
+        self._env, self._features = Environment(worlds), ArmFeatures(Cell())
         seen = spaces.Dict(
-            image=spaces.Box(0, 255, (SIZE, SIZE), np.uint8), features=spaces.Box(-np.inf, np.inf, (body.SIZE,))
+            image=spaces.Box(0, 255, Cell().camera.image.shape[:2], np.uint8),
+            features=spaces.Box(-np.inf, np.inf, (self._features.size,)),
         )
         super().__init__(worlds, seen, self._env.single_action_space)
 
     def _seen(self, observation):
-        features = self._body.features(observation["joints"], observation["gripper_closed"][:, 0] > 0)
+        features = self._features(observation["joints"], observation["gripper_closed"][:, 0] > 0)
         return {"image": observation["image"][..., 0], "features": features}
 
     def reset(self):
@@ -88,11 +84,11 @@ class PeerEnv(VecEnv):
 
 class PeerNetwork(BaseFeaturesExtractor):
     def __init__(self, space: spaces.Dict, recipe: Recipe) -> None:
-        super().__init__(space, actions.COUNT)
-        self.network = QNetwork(recipe)
+        super().__init__(space, recipe.action_spec.size)
+        self.network = learners.network_of(recipe)
 
     def forward(self, seen):
-        return self.network(seen["image"], seen["features"])[0]
+        return self.network(seen["image"][..., None], seen["features"])[0]
 
 
 class PeerPolicy(DQNPolicy):
@@ -114,8 +110,8 @@ def _rate(train: Callable[[int], object], recipe: Recipe, rounds: int) -> float:
 
 
 def our_rate(recipe: Recipe, rounds: int) -> float:
-    trainer = Trainer(Run(Path("never-saved"), recipe, Cell(), 0), torch.device("cpu"))
-    rate = _rate(lambda count: [trainer.round() for _ in range(count)], recipe, rounds)
+    trainer = learners.start(recipe, 0, torch.device("cpu"))
+    rate = _rate(lambda count: [trainer.advance() for _ in range(count)], recipe, rounds)
     assert trainer.steps == (WARM_UP_ROUNDS + rounds) * _round(recipe)
     return rate
 

@@ -14,13 +14,11 @@ import mujoco
 import numpy as np
 import pybullet
 
-from mico_description.arm import JOINTS
-from mico_description.urdf import robot_description
-from mico_env.camera import camera_pose
 from mico_env.cell import Cell
-from mico_env.observation import SIZE
+from mico_env.vision.pinhole import camera_pose
 
 CELL = Cell()
+SIZE = CELL.camera.image.size
 POSE = camera_pose(CELL.camera)
 ARM, TABLE, CUBE = (0.05, 0.05, 0.05, 1), (0.7, 0.7, 0.7, 1), (1, 1, 1, 1)
 TABLE_SIZE, CUBE_SIZE = (15, 15, 0.01), tuple(side / 2 for side in CELL.object.size)  # halves; the table fills the view
@@ -29,7 +27,7 @@ TABLE_CENTER = (0, 0, CELL.table.height - TABLE_SIZE[2])
 
 class MujocoRenderer:
     def __init__(self) -> None:
-        spec = mujoco.MjSpec.from_string(robot_description())
+        spec = mujoco.MjSpec.from_string(CELL.arm.description())
         for geom in spec.geoms:
             geom.rgba = ARM
         box, scene = mujoco.mjtGeom.mjGEOM_BOX, spec.worldbody
@@ -64,12 +62,12 @@ class PybulletRenderer:
     def __init__(self) -> None:
         pybullet.connect(pybullet.DIRECT)
         with tempfile.NamedTemporaryFile("w", suffix=".urdf") as file:
-            file.write(robot_description())
+            file.write(CELL.arm.description())
             file.flush()
             self._arm = pybullet.loadURDF(file.name, useFixedBase=True)
         links = range(pybullet.getNumJoints(self._arm))
         names = [pybullet.getJointInfo(self._arm, link)[1].decode() for link in links]
-        self._joints = [names.index(name) for name in JOINTS]
+        self._joints = [names.index(name) for name in CELL.arm.position_names]
         for link in links:
             pybullet.changeVisualShape(self._arm, link, rgbaColor=ARM)
         table, cube = (

@@ -37,29 +37,29 @@ def learners(cores: int) -> Iterator[Row]:
 
 
 def renderers(cores: int) -> Iterator[Row]:
-    from peer_renderers import CELL, MujocoRenderer, PybulletRenderer  # first: it chooses MuJoCo's GL
+    from peer_renderers import CELL, SIZE, MujocoRenderer, PybulletRenderer  # first: it chooses MuJoCo's GL
 
     # isort: split
     import numpy as np
     from speed import median_ms, play, robox_rate
 
-    from mico_description.arm import SHAPE_COUNT
-    from mico_description.kinematics import body_poses, shape_poses
     from mico_dqn_agent import Policy
-    from mico_env.camera import observation_pinhole
-    from mico_env.lift_env import LiftVectorEnv
-    from mico_env.observation import SIZE
+    from mico_env.environment import Environment
     from mico_env.robox.render import Renderer, paint_silhouettes
+    from mico_env.vision.pinhole import observation_pinhole
 
-    env, pinhole = LiftVectorEnv(64), observation_pinhole(CELL.camera)
+    env, pinhole = Environment(64), observation_pinhole(CELL.camera)
     played = [(chosen, env.robox.worlds.copy(), env.robox.looks.copy()) for chosen in play(Policy.load(), env, 400)]
     actions, worlds, looks = zip(*played, strict=True)
     sample = np.random.default_rng(0).choice(np.concatenate(worlds), PEER_FRAMES)
-    shapes = np.array([shape_poses(body_poses(world["joints"], *world["fingers"])) for world in sample])
-    outlines, order = np.zeros((PEER_FRAMES, SIZE, SIZE), np.float32), np.tile(np.arange(SHAPE_COUNT), (PEER_FRAMES, 1))
-    paint_silhouettes(outlines, pinhole, shapes, np.ones(order.shape), order, 0.5)
+    shapes = np.array([CELL.arm.shape_poses([*world["joints"], *world["fingers"]]) for world in sample])
+    outlines, order = (
+        np.zeros((PEER_FRAMES, SIZE, SIZE), np.float32),
+        np.tile(np.arange(shapes.shape[1]), (PEER_FRAMES, 1)),
+    )
+    paint_silhouettes(CELL.arm.record, outlines, pinhole, shapes, np.ones(order.shape), order, 0.5)
 
-    renderer = Renderer(CELL, pinhole, env.num_envs)
+    renderer = Renderer(CELL, pinhole, env.num_envs, SIZE, SIZE)
     for name, make in (("MuJoCo", MujocoRenderer), ("PyBullet", PybulletRenderer)):
         with closing(make()) as peer:
             arm = np.array([peer.render(world) for world in sample]) < 45

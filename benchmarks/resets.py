@@ -17,8 +17,8 @@ import rclpy
 from geometry_msgs.msg import PoseStamped
 from std_srvs.srv import Trigger
 
-from mico_env.camera import observation_pinhole, project
 from mico_env.cell import Cell
+from mico_env.vision.pinhole import observation_pinhole, project
 from mico_interfaces.msg import TimeStep
 from mico_nodes.messages import observation_array, pose_array, seconds
 from mico_nodes.node import BACKLOG, Node, run_node

@@ -14,14 +14,14 @@ from sensor_msgs.msg import Image, JointState
 from unique_identifier_msgs.msg import UUID
 
 from mico_dqn_agent import Policy
-from mico_env import actions, lift
+from mico_env.calibration.lag import MARGIN
+from mico_env.specs import CLOSE_GRIP, OPEN_GRIP
+from mico_env.tasks import lift
 from mico_interfaces.action import JointStep, MoveTo
 from mico_interfaces.msg import StepResult
 from mico_nodes.messages import joint_positions, observation_array, seconds
-from mico_real_bringup.calibration.lag import MARGIN
 from mico_real_bringup.trials.scene import Scene
-from mico_real_bringup.trials.success import SAG, is_lifted
-from mico_sim_bringup.world import write_world
+from mico_sim_bringup.gazebo.world import write_world
 
 sys.path.append(str(Path(__file__).parents[1] / "tests"))
 from rig import CELL, CORE, FAILURES, START, Rig, over  # noqa: E402
@@ -78,7 +78,7 @@ def frames() -> None:
                 rig.parameters[name] = str(rig.folder / name)
             rig.start(*CORE)
             rig.arm()
-            rig.move(START, actions.OPEN_GRIP)
+            rig.move(START, OPEN_GRIP)
             seen, stale, apart = rig.collect(Image, "camera/observation"), [], []
             rig.pause(0.5)
             for variant in (*variants, {"zero_stamps": True}, {"zero_stamps": False, "stamp_error": 2.0}):
@@ -98,8 +98,10 @@ def detector(trials: int = 50, seed: int = 3) -> None:
     """Grasps up to 2 cm off in Gazebo, ten of each kind, judged as a trial is: lift, wait, grip again."""
     rng, counts = np.random.default_rng(seed), collections.Counter[tuple[str, bool, bool]]()
     kinds = {"plain": {}, "missed": {}, "slip": {}, "curl": {"curl_turns": 500.0}, "blocked": {}}
+    task = lift.Lift(CELL)
     check = Scene(Policy.load())
     with Rig() as rig:
+        rig.parameters["simulator"] = "gazebo"
         rig.parameters["world"] = str(write_world(rig.folder, CELL, "plain", None))
         rig.start(*CORE)
         states, seen = rig.collect(JointState, "joint_states"), rig.collect(Image, "camera/observation")
@@ -110,17 +112,17 @@ def detector(trials: int = 50, seed: int = 3) -> None:
             is_absent = kind == "missed" or (kind == "blocked" and trial % 2)
             rig.place(*(x, y) + rng.uniform(-0.014, 0.014, 2) + (0.3 * is_absent, 0), rng.uniform(0, np.pi))
             rig.fault(**faults, finger_stops=[6790.0, rng.uniform(3500, 5000) if kind == "blocked" else 6790.0])
-            grasp = np.array(rig.move(over(x, y, 0.005), actions.CLOSE_GRIP).joints)
-            rig.move(over(x, y, 0.005 + lift.LIFT_HEIGHT + SAG + 0.003))
+            grasp = np.array(rig.move(over(x, y, 0.005), CLOSE_GRIP).joints)
+            rig.move(over(x, y, 0.005 + lift.HEIGHT + lift.SAG + 0.003))
             rig.fault(slip=kind == "slip")
-            rig.pause(lift.HOLD_SECONDS)
+            rig.pause(task.hold_seconds)
             rig.fault(slip=False)
-            rig.move(over(x, y, 0.005 + lift.LIFT_HEIGHT + SAG + 0.003), actions.CLOSE_GRIP, regrip=True)
+            rig.move(over(x, y, 0.005 + lift.HEIGHT + lift.SAG + 0.003), CLOSE_GRIP, regrip=True)
             report = rig.report()
-            truth = bool(lift.measure(CELL, np.array(report["joints"]), np.array(report["cube"][:3]))[1])
-            positions = joint_positions(states[-1])
+            truth = bool(task.measure(np.array([report["joints"]]), np.ones(1), np.array([[report["cube"][:3]]]))[1])
+            positions = joint_positions(states[-1], CELL.arm)
             look = partial(check.sees_it_held, observation_array(seen[-1]), positions[:6])
-            counts[kind, truth, is_lifted(CELL, grasp, positions, look)] += 1
+            counts[kind, truth, task.verdict(grasp, positions, look)] += 1
             rig.place(x + 0.3, y)
     for (kind, truth, detected), count in sorted(counts.items()):
         print(f"{kind}: {count} lifted {truth}, detected {detected}")

@@ -13,13 +13,13 @@ import numpy as np
 import torch
 
 from mico_description.vectors import Array
-from mico_dqn_agent.policy import Policy
-from mico_env import lift
-from mico_env.camera import frame_pinhole
+from mico_dqn_agent.inference.policy import Policy
 from mico_env.cell import Cell
-from mico_env.observation import observe
 from mico_env.robox.render import Renderer
 from mico_env.robox.simulator import Robox
+from mico_env.task import Task
+from mico_env.vision.observation import observe
+from mico_env.vision.pinhole import frame_pinhole
 from mico_real_bringup.driver import HOME
 from mico_real_bringup.mock.faults import Faults
 from mico_real_bringup.trials.scene import Scene
@@ -72,7 +72,7 @@ class Bench:
         self._cell = cell
         self._robox = Robox(cell, 1)
         self._rng = np.random.default_rng(seed)
-        self.start, self._cube = lift.draw_episode(cell, self._robox.limits, "varied", self._rng)
+        self.start, self._cube, _ = Task(cell).draw(self._rng)
         self._robox.reset(0, self.start, self._cube, self._rng)
         whole = SIDE + 2 * BORDER
         pinhole = frame_pinhole(cell.camera, SIDE, SIDE)._replace(center_x=whole / 2, center_y=whole / 2)
@@ -116,11 +116,11 @@ def verdicts(policy: Policy, changes: dict[str, Change], count: int, seed: int, 
         for name, change in changes.items():
             at_rest = scene.picture_problem(*next(bench.looks([HOME if index % 2 else bench.start], change)))
             in_all = at_rest or scene.problem(bench.looks([bench.start, *scene.second_looks], change))
-            for tally, verdict in zip(counts[name], (at_rest, in_all), strict=True):
-                tally[(verdict or "passes").partition(":")[0]] += 1
+            for counter, verdict in zip(counts[name], (at_rest, in_all), strict=True):
+                counter[(verdict or "passes").partition(":")[0]] += 1
     print("| Change | Before any motion | Before the trial |\n|---|---|---|")
-    for name, tallies in counts.items():
-        cells = ("; ".join(f"{verdict} {times}" for verdict, times in tally.most_common()) for tally in tallies)
+    for name, counters in counts.items():
+        cells = ("; ".join(f"{verdict} {times}" for verdict, times in counter.most_common()) for counter in counters)
         print(f"| {name} | {' | '.join(cells)} |")
 
 

@@ -17,12 +17,13 @@ import numpy as np
 import torch
 from learning import MICO
 
-from mico_dqn_agent import Policy
-from mico_dqn_agent.recipe import Recipe
-from mico_dqn_agent.replay import Replay, bytes_per_step
-from mico_env.lift_env import LiftVectorEnv
-from mico_env.observation import observe
+from mico_dqn_agent import Policy, learners
+from mico_dqn_agent.data.replay import Replay
+from mico_dqn_agent.learning.experience import replay_layout
+from mico_dqn_agent.runs.recipes import load_recipe
+from mico_env.environment import Environment
 from mico_env.tasks import CLASSES
+from mico_env.vision.observation import observe
 
 SEED = 123
 COMMANDS = (
@@ -37,6 +38,7 @@ COMMANDS = (
     "export --out {new}",
     "export --out {new} --size 1920x1080",
 )
+LAYOUT = replay_layout(load_recipe(), learners.network_of(load_recipe()))
 CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -49,7 +51,7 @@ def median_ms(call: Callable[[], object], repeats: int) -> float:
     return statistics.median(times[1:])
 
 
-def play(policy: Policy, env: LiftVectorEnv, steps: int) -> Iterator[np.ndarray]:
+def play(policy: Policy, env: Environment, steps: int) -> Iterator[np.ndarray]:
     """Steps the environment with the policy from a fixed seed, and yields the actions taken."""
     memories = [policy.agent.new_memory() for _ in range(env.num_envs)]
     observation, _ = env.reset(seed=SEED)
@@ -75,7 +77,7 @@ def on_cores(count: int) -> Iterator[None]:
 def robox_rate(actions: list[np.ndarray], cores: int) -> float:
     """Steps a second on actions from `play`, with images and resets: the median of three passes."""
     with on_cores(cores):
-        env = LiftVectorEnv(len(actions[0]), threads=cores)
+        env = Environment(len(actions[0]), threads=cores)
 
         def repeat() -> None:
             env.reset(seed=SEED)
@@ -105,7 +107,7 @@ def command_seconds(words: str) -> float:
 
 def replay_ms(size: int) -> float:
     """Sampling one round's images and transitions from a full replay."""
-    replay, rng = Replay(size, 64, torch.device("cpu"), Recipe()), np.random.default_rng(0)
+    replay, rng = Replay(size, 64, torch.device("cpu"), LAYOUT), np.random.default_rng(0)
     for column in replay.columns.values():
         column.zero_()
     replay.written = replay.length
@@ -117,7 +119,7 @@ def main() -> None:
     torch.set_num_threads(1)
     policy, rng = Policy.load(), np.random.default_rng(0)
     for worlds, steps in ((1, 3000), (64, 1000), (512, 300)):
-        actions = list(play(policy, LiftVectorEnv(worlds), steps))
+        actions = list(play(policy, Environment(worlds), steps))
         for cores in (1, 2) if worlds > 1 else (1,):
             print(f"Robox, {worlds} worlds, {cores} cores: {robox_rate(actions, cores):,.0f} steps/s")
     for width, height in ((640, 480), (1920, 1080)):
@@ -128,8 +130,9 @@ def main() -> None:
         for name, k1 in (("no distortion", 0.0), ("a barrel lens", -0.1)):
             spent = median_ms(partial(observe, frame, policy.cell.camera.model_copy(update={"k1": k1})), 300)
             print(f"observe, {width}x{height}, {name}: {spent:.2f} ms")
+    step_bytes = sum(column.bytes for column in LAYOUT.values())
     for size in (65_536, 655_360):
-        print(f"Replay of {size:,} steps at {bytes_per_step(Recipe())} bytes: {replay_ms(size):.2f} ms a round")
+        print(f"Replay of {size:,} steps at {step_bytes} bytes: {replay_ms(size):.2f} ms a round")
     for name in CLASSES.values():
         print(f"Mico/{name}-v0, 1 and 64 worlds: {task_rate(name, 1):,.0f} and {task_rate(name, 64):,.0f} steps/s")
     print(f"Policy.load: {median_ms(Policy.load, 5):.0f} ms")

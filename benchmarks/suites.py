@@ -8,8 +8,8 @@ import sys
 import torch
 
 from mico_dqn_agent import Policy
-from mico_dqn_agent.evaluation import evaluate
-from mico_dqn_agent.run import Run
+from mico_dqn_agent.evaluation.play import evaluate
+from mico_dqn_agent.runs.run import Run
 from mico_env.suites import SCALES, TESTS
 
 torch.set_num_threads(1)

@@ -20,11 +20,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from mico_dqn_agent import Policy
-from mico_dqn_agent.evaluation import play
-from mico_dqn_agent.report.failures import RAISED
+from mico_dqn_agent.evaluation.play import play
 from mico_dqn_agent.report.pictures import COLOURS
-from mico_dqn_agent.run import Run
-from mico_env.lift import hand_states
+from mico_dqn_agent.runs.run import Run
+from mico_env.tasks.lift import RAISED
 
 EPISODES, EPSILON = 50, 0.1
 REACHED = 0.035  # m from the grasp point
@@ -71,10 +70,11 @@ EXPERIMENTS = {
 def stages(run: Run, suite: str) -> list[int]:
     """In how many episodes the hand reached the cube, raised it, and lifted it."""
     counts = np.zeros(3, int)
-    for episode in play(run, Policy(run, argmax=True), suite, EPISODES, 0, EPSILON):
-        distances = np.linalg.norm(hand_states(episode.joints.astype(float))[:, :3] - episode.cube, axis=1)
-        is_raised = episode.closed & (episode.cube[:, 2] - episode.cube[0, 2] > RAISED)
-        counts += distances.min() < REACHED, is_raised.any(), episode.success
+    for _, success, episode in play(run, Policy(run, argmax=True), suite, EPISODES, 0, EPSILON):
+        cube = episode.points[:, 0]
+        distances = np.linalg.norm(run.cell.arm.grasp_points(episode.joints) - cube, axis=1)
+        is_raised = episode.gripper_closed & (cube[:, 2] - cube[0, 2] > RAISED)
+        counts += distances.min() < REACHED, is_raised.any(), success
     return counts.tolist()
 
 

@@ -33,14 +33,14 @@ def actors_under(parent: psutil.Process) -> list[psutil.Process]:
     found = []
     for process in parent.children(recursive=True):
         with suppress(psutil.Error):
-            if "".join(process.cmdline()).startswith("ray::RoboxActor"):
+            if "".join(process.cmdline()).startswith("ray::RemoteActor"):
                 found.append(process)
     return found
 
 
 def serve(cpus: int) -> None:
     """Until standard input closes."""
-    from mico_dqn_agent.cluster import private_nodes
+    from mico_dqn_agent.system.ray_cluster import private_nodes
 
     with private_nodes():
         from ray.cluster_utils import Cluster

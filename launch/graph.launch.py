@@ -4,16 +4,15 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
 
-from mico_nodes.launching import essential, part_arguments, plan_of_part
+from mico_nodes.launching import essential, our_node, part_arguments, plan_of_part
 
 
 def nodes(context: LaunchContext) -> list[Node]:
-    plan, remappings = plan_of_part(context), [("/clock", context.launch_configurations["clock"])]
+    plan = plan_of_part(context)
+    clock = context.launch_configurations["clock"]
     return [
-        Node(
-            package=package, executable=name, parameters=[plan.parameter_file], remappings=remappings, **essential(name)
-        )
-        for name, package in plan.nodes.items()
+        our_node(name, target, parameters=[plan.parameter_file], remappings=[("/clock", clock)], **essential(name))
+        for name, target in plan.nodes.items()
     ]
 
 

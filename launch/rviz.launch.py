@@ -6,19 +6,16 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import OpaqueFunction
 from launch_ros.actions import Node
 
-from mico_nodes.launching import OWN_TF, part_arguments, plan_of_part
+from mico_nodes.graph import VISUALIZER
+from mico_nodes.launching import OWN_TF, our_node, part_arguments, plan_of_part
 
 
 def nodes(context: LaunchContext) -> list[Node]:
     plan = plan_of_part(context)
     remappings = [("/clock", context.launch_configurations["clock"]), *OWN_TF]
+    (entry,) = VISUALIZER.items()
     return [
-        Node(
-            package="mico_nodes",
-            executable="visualizer",
-            parameters=[plan.parameter_file],
-            remappings=remappings,
-        ),
+        our_node(*entry, parameters=[plan.parameter_file], remappings=remappings),
         Node(
             package="rviz2",
             executable="rviz2",

@@ -36,7 +36,7 @@ class Action:
             visit_file(ROOT / "launch" / Path(self.words[0]).name)
         elif kind in ("Node", "ExecuteProcess"):
             files = [json.loads(Path(it).read_text()) for it in options.get("parameters", []) if isinstance(it, str)]
-            name = options.get("executable") or options["name"]
+            name = options.get("exec_name") or options.get("executable") or options["name"]
             processes.append({"name": name, "files": files, "environment": dict(os.environ)})
 
 

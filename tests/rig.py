@@ -8,16 +8,17 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
+from conftest import ARM, GRIPS, INCREMENTS
 from rcl_interfaces.srv import SetParametersAtomically
 from rclpy.action import ActionClient
 from rclpy.parameter import Parameter
-from ros_tools import TIMEOUT, Probe, started
+from ros_tools import NODES, TIMEOUT, Probe, started
 from std_srvs.srv import Trigger
 
-from mico_env import actions
 from mico_env.cell import Cell
-from mico_env.grip import hand_at
-from mico_env.paths import reach
+from mico_env.motion.grip import hand_at
+from mico_env.motion.paths import reach
+from mico_env.specs import CLOSE_GRIP, KEEP_GRIP, OPEN_GRIP
 from mico_interfaces.action import JointStep, MoveTo
 from mico_interfaces.msg import ArmStatus, StepResult
 from mico_interfaces.srv import PlaceObject
@@ -25,18 +26,16 @@ from mico_nodes.messages import pose_message
 from mico_nodes.node import BACKLOG
 from mico_real_bringup.mock.faults import Faults
 from mico_real_bringup.reasons import DONE
-from mico_real_bringup.rehearsal import MODULES
 
 CELL = Cell()
 START = np.radians(CELL.start.joints_deg)
 CORE = ("mock_driver", "bridge", "camera", "joint_step_server")
-EXTRA_MODULES = {"calibration_recorder": "mico_real_bringup.calibration.recorder"}
 WATCHED_NODE = Path(__file__).with_name("watched_node.py")
 
 
 def over(x, y, height):
     """The joints that put the grasp point `height` above a cube at (x, y), the hand pointing down."""
-    return reach(START, hand_at(CELL, np.array([x, y, CELL.rest_height + height])))
+    return reach(ARM, START, hand_at(CELL, np.array([x, y, CELL.rest_height + height])))
 
 
 class Rig(Probe):
@@ -63,8 +62,7 @@ class Rig(Probe):
         file = self.folder / f"{'-'.join(nodes)}.yaml"
         file.write_text(json.dumps({"/**": {"ros__parameters": self.parameters}}))
         for name in nodes:
-            module = {**MODULES, **EXTRA_MODULES}.get(name, f"mico_nodes.{name}")
-            command = sys.executable, WATCHED_NODE, self._late_compiling, module
+            command = sys.executable, WATCHED_NODE, self._late_compiling, NODES[name]
             words = "--ros-args", "-r", f"__ns:={self.namespace}", "--params-file", file
             self.processes[name] = self._stack.enter_context(
                 started(*command, *words, stdout=None, stderr=None, env=env)
@@ -113,11 +111,9 @@ class Rig(Probe):
         return self.statuses[-1].reason
 
     def step(self, action):
-        return self.act(
-            self.stepper, JointStep.Goal(increments=actions.INCREMENTS[action], gripper=actions.GRIPS[action].item())
-        )
+        return self.act(self.stepper, JointStep.Goal(increments=INCREMENTS[action], gripper=GRIPS[action].item()))
 
-    def move(self, joints, grip=actions.KEEP_GRIP, **fields):
+    def move(self, joints, grip=KEEP_GRIP, **fields):
         result = self.act(self.mover, MoveTo.Goal(joints=joints, gripper=grip, **fields))
         assert result.outcome == StepResult.DONE, result.reason
         return result
@@ -126,7 +122,7 @@ class Rig(Probe):
         """Mended, armed, and open at `joints`."""
         self.mend()
         self.arm()
-        return self.move(joints, actions.OPEN_GRIP)
+        return self.move(joints, OPEN_GRIP)
 
     def begin(self, motion):
         """Returns once a long move, or a close, is under way."""
@@ -134,7 +130,7 @@ class Rig(Probe):
         if motion == "move":
             goal, key = MoveTo.Goal(joints=np.add(before["joints"], np.radians([12, 0, 0, 0, 0, 40]))), "moved_at"
         else:
-            goal, key = MoveTo.Goal(joints=before["joints"], gripper=actions.CLOSE_GRIP), "fingers_moved_at"
+            goal, key = MoveTo.Goal(joints=before["joints"], gripper=CLOSE_GRIP), "fingers_moved_at"
         outcome = self.result(self.mover.send_goal_async(goal)).get_result_async()
         self.until(lambda: self.pause(0.03) or self.report()[key] > before[key], 30)
         return outcome

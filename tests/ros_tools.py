@@ -4,6 +4,7 @@ import itertools
 import os
 import signal
 import subprocess
+import sys
 import time
 from contextlib import contextmanager, suppress
 
@@ -12,9 +13,13 @@ import rclpy
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.executors import SingleThreadedExecutor
 
+from mico_nodes.graph import CORE, VISUALIZER
 from mico_nodes.network import LOOPBACK, stay_on_localhost
+from mico_real_bringup.graph import BRIDGE, CALIBRATION, MOCK_DRIVER, TRIALS
+from mico_sim_bringup.graph import SIMULATED
 
 TIMEOUT = 180  # s: covers compiling on a slow machine
+NODES = CORE | VISUALIZER | SIMULATED | BRIDGE | MOCK_DRIVER | TRIALS | CALIBRATION
 _numbers = itertools.count()
 
 
@@ -79,6 +84,10 @@ class Probe:
         return self.result(self.result(client.send_goal_async(goal)).get_result_async()).result.step
 
 
+def node_command(name):
+    return sys.executable, "-m", "mico_nodes.start", NODES[name]
+
+
 def plain_shell(**variables):
     """As ROS's setup.bash leaves it, but for the range: tests must not reach out where they have a network."""
     kept = {name: value for name, value in os.environ.items() if name not in LOOPBACK}
@@ -90,7 +99,7 @@ def descendants(process):
 
 
 def child(process, name):
-    return next(found for found in descendants(process) if name in " ".join(found.cmdline()[:4]))
+    return next(found for found in descendants(process) if name in " ".join(found.cmdline()[:5]))
 
 
 def survivors(processes):

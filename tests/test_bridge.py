@@ -4,6 +4,7 @@ import os
 
 import numpy as np
 import pytest
+from conftest import ARM, CLOSE, OPEN
 from kinova_msgs.action import ArmJointAngles
 from kinova_msgs.msg import JointAngles, JointVelocity
 from kinova_msgs.srv import HomeArm, Stop
@@ -15,8 +16,8 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
-from mico_env import actions
-from mico_env.grip import Grip, judge_grip
+from mico_env.motion.grip import Grip, judge_grip
+from mico_env.specs import CLOSE_GRIP, OPEN_GRIP
 from mico_interfaces.action import MoveTo
 from mico_interfaces.msg import StepResult
 from mico_nodes.network import OPT_OUT
@@ -120,7 +121,7 @@ def test_an_arm_that_is_moved_halts_and_stays_where_it_was_left(rig):
 
 @pytest.mark.parametrize("order", ["release", "arm"])
 def test_a_finger_goal_that_pulls_the_arm_halts_it(rig, order):
-    rig.move(START, actions.CLOSE_GRIP)
+    rig.move(START, CLOSE_GRIP)
     rig.fault(block_arm=True, latency=0.5)  # so late a stop leaves the commanded pose far ahead
     rig.act(rig.mover, MoveTo.Goal(joints=START + np.radians([0, 0, 0, 0, 0, 25]), duration=0.1))
     rig.order("halt")
@@ -129,7 +130,7 @@ def test_a_finger_goal_that_pulls_the_arm_halts_it(rig, order):
     assert rig.order(order).success
     if order == "arm":
         rig.pause(0.2)
-        rig.step(actions.OPEN)
+        rig.step(OPEN)
     rig.until(lambda: "last commanded pose" in rig.statuses[-1].reason, 5)
     assert "joint 6 moved" in rig.halted()
     assert_stays_put(rig)
@@ -138,7 +139,7 @@ def test_a_finger_goal_that_pulls_the_arm_halts_it(rig, order):
 
 
 def test_a_release_needs_feedback_but_no_camera(rig):
-    rig.move(START, actions.CLOSE_GRIP)
+    rig.move(START, CLOSE_GRIP)
     rig.fault(mute_feedback=True, mute_camera=True)
     rig.halted()
     assert "cannot release: nothing is arriving" in rig.order("release").message
@@ -159,7 +160,7 @@ def test_missing_efforts_halt_and_prevent_arming(rig):
 
 
 def test_homing_after_a_halt_only_opens_the_fingers(rig):
-    rig.move(START, actions.CLOSE_GRIP)
+    rig.move(START, CLOSE_GRIP)
     rig.order("halt")
     rig.until(lambda: rig.report()["is_stopped"])
     before = rig.report()["joints"]
@@ -180,7 +181,7 @@ def test_diagnostics_carry_values(rig):
 def test_a_still_scene_is_not_frozen(rig):
     rig.fault(noise=0.0)
     rig.pause(1.5)
-    assert [rig.step(action).outcome for action in (2, 3, actions.CLOSE)] == [StepResult.DONE] * 3
+    assert [rig.step(action).outcome for action in (2, 3, CLOSE)] == [StepResult.DONE] * 3
 
 
 def test_a_second_commander_prevents_arming(rig):
@@ -204,31 +205,31 @@ def test_the_mocks_joint_action_ignores_one_degree(rig):
 
 def test_fingers_are_judged_by_where_they_stop(rig):
     before = rig.report()["finger_goals"]
-    assert {rig.step(actions.CLOSE).outcome for _ in range(20)} == {StepResult.DONE}
+    assert {rig.step(CLOSE).outcome for _ in range(20)} == {StepResult.DONE}
     assert rig.report()["finger_goals"] == before + 1 and grip(rig) == Grip.EMPTY
     for stops, expected in (([4500.0, 4500.0], Grip.HOLDING), ([6790.0, 4500.0], Grip.UNSURE)):
-        rig.step(actions.OPEN)
+        rig.step(OPEN)
         rig.fault(finger_stops=stops)
-        assert rig.step(actions.CLOSE).outcome == StepResult.DONE and grip(rig) == expected
-    rig.step(actions.OPEN)
+        assert rig.step(CLOSE).outcome == StepResult.DONE and grip(rig) == expected
+    rig.step(OPEN)
     rig.fault(finger_stops=[0.0, 0.0])
-    assert "did not close: they stopped at 0 and 0 turns" in rig.step(actions.CLOSE).reason
+    assert "did not close: they stopped at 0 and 0 turns" in rig.step(CLOSE).reason
 
 
 def test_the_grasp_after_a_slip_is_guarded_kept_through_a_restart_and_released(rig):
     x, y, _ = CELL.area_center
     rig.move(over(x, y, 0.06))
     rig.place(x, y)
-    rig.move(over(x, y, 0.005), actions.CLOSE_GRIP)
+    rig.move(over(x, y, 0.005), CLOSE_GRIP)
     rig.move(over(x, y, 0.04))
     rig.fault(slip=True)
     rig.until(lambda: rig.pause(0.1) or rig.report()["cube"][2] < CELL.rest_height + 0.005, 10)
     assert grip(rig) == Grip.HOLDING
-    rig.move(over(x, y, 0.04), actions.OPEN_GRIP)
-    assert grip(rig) == Grip.OPEN and rig.report()["fingers"] == pytest.approx([actions.FINGER_OPEN] * 2, abs=0.05)
+    rig.move(over(x, y, 0.04), OPEN_GRIP)
+    assert grip(rig) == Grip.OPEN and rig.report()["fingers"] == pytest.approx([ARM.finger_open] * 2, abs=0.05)
 
     rig.place(x, y, np.radians(20))
-    rig.move(over(x, y, 0.012), actions.CLOSE_GRIP)
+    rig.move(over(x, y, 0.012), CLOSE_GRIP)
     pressing = rig.act(rig.mover, MoveTo.Goal(joints=over(x, y, 0.006)))
     assert grip(rig) == Grip.HOLDING and "the table" in pressing.reason
     rig.move(over(x, y, 0.07))
@@ -264,7 +265,7 @@ def test_a_late_driver_of_the_other_port_that_is_open_to_the_network():
         rig.arm()
         assert rig.report()["commands"] == 0
         states = rig.collect(JointState, "joint_states")
-        assert [rig.step(action).outcome for action in (0, actions.CLOSE)] == [StepResult.DONE] * 2
+        assert [rig.step(action).outcome for action in (0, CLOSE)] == [StepResult.DONE] * 2
         assert states[-1].position[6] > 1.3  # its goals abort at once, long before the fingers stop
         rig.ask(ojijin_services.HomeArm, f"{NODE}/in/home_arm")
         assert "nothing is arriving" in rig.halted() and rig.report()["joints"] == pytest.approx(HOME, abs=0.01)

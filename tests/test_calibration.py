@@ -6,26 +6,29 @@ import math
 import cv2
 import numpy as np
 import pytest
+from conftest import ARM
 from PIL import ExifTags, Image
 
-from mico_env import lift
-from mico_env.camera import frame_pinhole, observation_pinhole, project
+from mico_dqn_agent.cli import calibrate as calibrate_command
+from mico_env.calibration.bench import without_cube
+from mico_env.calibration.calibrate import calibrate
+from mico_env.calibration.crop import choose_crop
+from mico_env.calibration.fit import fit_camera
+from mico_env.calibration.recording import columns_of, read_recording, recording_of
+from mico_env.calibration.tripod import check_stillness
+from mico_env.calibration.view import FREEDOMS
 from mico_env.cell import Camera, Cell, Crop, Object, Start, Table
-from mico_env.feasibility import area_corners, check_view, load_cell
-from mico_env.observation import SIZE, distort, observe
+from mico_env.feasibility import check_view, load_cell
 from mico_env.robox.backdrop import read_photo
 from mico_env.robox.render import Renderer
 from mico_env.robox.simulator import Robox
 from mico_env.settings import InputError
-from mico_real_bringup import calibrate_command
-from mico_real_bringup.calibration.bench import without_cube
-from mico_real_bringup.calibration.calibrate import calibrate
-from mico_real_bringup.calibration.crop import choose_crop
-from mico_real_bringup.calibration.fit import fit_camera
-from mico_real_bringup.calibration.recording import COLUMNS, Recording, read_recording
-from mico_real_bringup.calibration.tripod import check_stillness
-from mico_real_bringup.calibration.view import FREEDOMS
+from mico_env.task import Task
+from mico_env.vision.lens import distort
+from mico_env.vision.observation import observe
+from mico_env.vision.pinhole import frame_pinhole, observation_pinhole, project
 
+SIZE = 64
 FRAME, MARGIN = (320, 240), 40
 CAMERA = Camera(position=(0.6, -0.75, 0.62), look_at=(0.03, -0.25, 0.2), roll_deg=4, fov_deg=52, k1=-0.2)
 TRUTH = Cell(camera=CAMERA, table=Table(height=-0.02), start=Start(spread_deg=30))
@@ -50,16 +53,24 @@ def render(cell, poses, cube, seed=0):
 
 
 def record(cell, count=12, seed=0):
-    rng, limits = np.random.default_rng(seed), Robox(cell, 1).limits
-    poses = np.array([[*lift.draw_episode(cell, limits, "varied", rng).joints, 0.3] for _ in range(count)])
-    return Recording(
-        [f"{index}.png" for index in range(count)], render(cell, poses, cell.area_center, seed), poses, FRAME
-    )
+    rng = np.random.default_rng(seed)
+    poses = np.array([[*Task(cell).draw(rng).joints, 0.3] for _ in range(count)])
+    names = [f"{index}.png" for index in range(count)]
+    return recording_of(ARM, render(cell, poses, cell.area_center, seed), poses, names, FRAME)
+
+
+def poses_of(recording):
+    return np.column_stack((recording.episode.joints, recording.episode.fingers[:, 0]))
+
+
+def altered(recording, **changes):
+    values = {"frames": recording.frames, "poses": poses_of(recording)} | changes
+    return recording_of(ARM, **values, names=recording.names, size=recording.size)
 
 
 def save(recording, folder):
-    rows = [",".join(COLUMNS)]
-    for name, frame, pose in zip(recording.names, recording.frames, recording.poses, strict=True):
+    rows = [",".join(columns_of(ARM))]
+    for name, frame, pose in zip(recording.names, recording.frames, poses_of(recording), strict=True):
         Image.fromarray(frame).save(folder / name, compress_level=0)
         rows.append(",".join([name, *map(str, pose)]))
     (folder / "poses.csv").write_text("\n".join(rows) + "\n")
@@ -75,7 +86,7 @@ def observed_error(truth, fitted):
     """px between where a spot in each corner of the area is observed, and where the fitted cell expects it."""
     rows, columns = np.indices(FRAME[::-1]) + 0.5
     errors = []
-    for corner in map(tuple, area_corners(truth)):
+    for corner in map(tuple, truth.area_corners):
         x, y, _ = project(frame_pinhole(truth.camera, *FRAME), corner)
         spot = (255 * np.exp(-((columns - x) ** 2 + (rows - y) ** 2) / 20)).astype(np.uint8)
         seen = observe(distort(spot, truth.camera), fitted.camera)
@@ -125,7 +136,7 @@ def test_a_camera_behind_the_arm_and_on_its_side_is_found():
 
 def test_the_photo_shows_neither_the_arm_nor_the_cube(recording, fit):
     cell = calibrate(TRUTH, recording, fit).cell
-    turned_away = recording.poses[:1] + (math.pi, 0, 0, 0, 0, 0, 0)
+    turned_away = poses_of(recording)[:1] + (math.pi, 0, 0, 0, 0, 0, 0)
     empty, busy = (
         observe(frame, cell.camera) / 255 for frame in (*render(TRUTH, turned_away, ELSEWHERE), recording.frames[0])
     )
@@ -136,7 +147,7 @@ def test_the_photo_shows_neither_the_arm_nor_the_cube(recording, fit):
 
 
 def test_a_mirrored_image_is_refused_and_leaves_only_an_overlay(recording, tmp_path):
-    save(recording._replace(frames=recording.frames[..., ::-1]), tmp_path)
+    save(altered(recording, frames=recording.frames[..., ::-1]), tmp_path)
     with pytest.raises(InputError, match="^the image is mirrored[^\n]*$"):
         run("--from", tmp_path, "--out", tmp_path / "out.yaml")
     assert [path.name for path in tmp_path.glob("out*")] == ["out-overlay.png"]
@@ -148,7 +159,7 @@ def test_a_poor_fit_is_refused(recording, fault):
         "late frames": np.roll(recording.frames, 1, axis=0),
         "lens cap": np.zeros_like(recording.frames),
     }[fault]
-    faulty = recording._replace(frames=frames)
+    faulty = altered(recording, frames=frames)
     with pytest.raises(InputError, match="^poor fit"):
         calibrate(TRUTH, faulty, fit_camera(faulty))
 
@@ -165,15 +176,15 @@ def test_a_poor_fit_is_refused(recording, fault):
 )
 def test_a_bumped_tripod_is_refused_with_its_frames(recording, first, bump):
     bumped = TRUTH.model_copy(update={"camera": CAMERA.model_copy(update=bump)})
-    frames = np.concatenate([recording.frames[:first], render(bumped, recording.poses[first:], TRUTH.area_center)])
+    frames = np.concatenate([recording.frames[:first], render(bumped, poses_of(recording)[first:], TRUTH.area_center)])
     with pytest.raises(InputError, match=f"^the camera moved between '{first - 1}.png' and '{first}.png'") as refusal:
-        fit_camera(recording._replace(frames=frames))
+        fit_camera(altered(recording, frames=frames))
     assert ("delete the rows before '2.png'" in str(refusal.value)) == (first == 2)
 
 
 def test_a_moved_cube_is_no_bump(recording):
-    frames = np.concatenate([render(TRUTH, recording.poses[:6], (0.08, -0.33, 0.0)), recording.frames[6:]])
-    check_stillness(recording._replace(frames=frames))
+    frames = np.concatenate([render(TRUTH, poses_of(recording)[:6], (0.08, -0.33, 0.0)), recording.frames[6:]])
+    check_stillness(altered(recording, frames=frames))
 
 
 def test_a_last_frame_that_disagrees_is_refused(recording, fit):
@@ -183,7 +194,7 @@ def test_a_last_frame_that_disagrees_is_refused(recording, fit):
 
 
 def misread(recording, degrees):
-    faulty = recording._replace(poses=recording.poses + np.radians([*degrees, 0]))
+    faulty = altered(recording, poses=poses_of(recording) + np.radians([*degrees, 0]))
     return calibrate(TRUTH, faulty, fit_camera(faulty))
 
 
@@ -248,7 +259,7 @@ def test_outputs_are_checked_before_the_recording_is_read(tmp_path):
     with pytest.raises(InputError, match="^/proc/out.yaml: cannot write"):  # not even root may write there
         run("--from", tmp_path, "--out", "/proc/out.yaml")
     (tmp_path / "out-overlay.png").mkdir()
-    with pytest.raises(InputError, match="out-overlay.png: not a file"):
+    with pytest.raises(InputError, match="out-overlay.png: is a folder"):
         run("--from", tmp_path, "--out", tmp_path / "out.yaml", "--force")
 
 
@@ -259,7 +270,7 @@ def test_16_bit_and_exif_rotated_frames_read_the_same(recording, folder):
         exif = Image.Exif()
         exif[ExifTags.Base.Orientation] = orientation
         Image.fromarray(np.rot90(recording.frames[index], quarter_turns)).save(folder / f"{index}.png", exif=exif)
-    read = read_recording(folder)
+    read = read_recording(folder, ARM)
     np.testing.assert_array_equal(read.frames, recording.frames)
     assert read.size == FRAME
 
@@ -276,8 +287,8 @@ def test_16_bit_and_exif_rotated_frames_read_the_same(recording, folder):
 )
 def test_poses_read_the_same_as_people_save_them(recording, folder, resave):
     (folder / "poses.csv").write_bytes(resave((folder / "poses.csv").read_text()).encode())
-    read = read_recording(folder)
-    np.testing.assert_array_equal(read.poses, recording.poses)
+    read = read_recording(folder, ARM)
+    np.testing.assert_array_equal(poses_of(read), poses_of(recording))
     np.testing.assert_array_equal(read.frames, recording.frames)
 
 
@@ -302,4 +313,4 @@ def test_a_bad_row_is_named(folder, row, message):
     with (folder / "poses.csv").open("a") as file:
         file.write(row)
     with pytest.raises(InputError, match=message):
-        read_recording(folder)
+        read_recording(folder, ARM)

@@ -1,6 +1,5 @@
 """The camera node, with whatever a webcam's driver publishes."""
 
-import sys
 from xml.etree import ElementTree
 
 import cv2
@@ -8,14 +7,14 @@ import numpy as np
 import pytest
 from diagnostic_msgs.msg import DiagnosticArray
 from rclpy.qos import qos_profile_sensor_data
-from ros_tools import Probe, started
+from ros_tools import Probe, node_command, started
+from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo, CompressedImage, Image
 
-from mico_description.arm import rotation
-from mico_env.camera import frame_pinhole, project
-from mico_env.cell import Camera
-from mico_env.observation import observe
+from mico_env.cell import Camera, Cell
 from mico_env.settings import InputError
+from mico_env.vision.observation import observe
+from mico_env.vision.pinhole import frame_pinhole, project
 from mico_nodes.description import camera_info, description_with_camera
 from mico_nodes.encodings import LAYOUTS, grey_array
 from mico_nodes.messages import observation_array, seconds
@@ -122,7 +121,7 @@ def test_the_node_outlives_bad_frames_and_follows_a_restarted_camera():
         short = message("rgb8")
         short.data = short.data[:-1]
         words = "--ros-args", "-r", f"__ns:={probe.namespace}", "-p", "physical:=true", "-p", "use_sim_time:=true"
-        with started(sys.executable, "-m", "mico_nodes.camera", *words):
+        with started(*node_command("camera"), *words):
             publish(short, 5, lambda: int(details().get("skipped_frames", 0)))
             assert not observations
             for frame, quality in (
@@ -140,11 +139,11 @@ def test_the_node_outlives_bad_frames_and_follows_a_restarted_camera():
     "camera", [Camera(roll_deg=20), Camera(position=(0, -0.3, 1), look_at=(0, -0.3, 0), roll_deg=5)]
 )
 def test_the_optical_frame_and_the_camera_info_project_as_the_cell_does(camera):
-    robot, point = ElementTree.fromstring(description_with_camera(camera)), (0.07, -0.33, 0.02)
+    robot, point = ElementTree.fromstring(description_with_camera(Cell(camera=camera))), (0.07, -0.33, 0.02)
     seen = np.array(point)
     for link in ("camera_link", "camera_optical_frame"):
         origin = robot.find(f"joint/child[@link='{link}']/../origin")
         position, angles = (np.array(origin.get(name).split(), float) for name in ("xyz", "rpy"))
-        seen = rotation(*angles).T @ (seen - position)
+        seen = Rotation.from_euler("xyz", angles).inv().apply(seen - position)
     pixel = camera_info(camera, WIDTH, HEIGHT).k.reshape(3, 3) @ (seen / seen[2])
     assert pixel[:2] + 0.5 == pytest.approx(project(frame_pinhole(camera, WIDTH, HEIGHT), point)[:2])

@@ -1,5 +1,8 @@
 import pytest
-from conftest import ROOT, assert_refused
+from conftest import (
+    ROOT,
+    assert_refused,
+)
 
 from mico_env.cell import Cell
 from mico_env.feasibility import load_cell

@@ -17,16 +17,21 @@ from contextlib import contextmanager
 import psutil
 import pytest
 import torch
-from conftest import MICO, ROOT, TINY, assert_refused
+from conftest import (
+    INCREMENTS,
+    MICO,
+    ROOT,
+    TINY,
+    assert_refused,
+    restored,
+)
 
-from mico_dqn_agent.cluster import import_ray, private_nodes
-from mico_dqn_agent.recipe import Recipe
-from mico_dqn_agent.replay import RUNNING
-from mico_dqn_agent.run import Run
-from mico_dqn_agent.trainer import Trainer
-from mico_dqn_agent.training import LOG_ROUNDS
-from mico_dqn_agent.weights import load_weights
-from mico_env import actions
+from mico_dqn_agent.data.replay import RUNNING
+from mico_dqn_agent.runs.recipes import load_recipe
+from mico_dqn_agent.runs.run import Run
+from mico_dqn_agent.runs.weights import load_weights
+from mico_dqn_agent.system.ray_cluster import import_ray, private_nodes
+from mico_dqn_agent.training.loop import LOG_ROUNDS
 
 HELPERS = runpy.run_path(str(ROOT / "benchmarks" / "two_nodes.py"))
 two_nodes, actors_under = HELPERS["two_nodes"], HELPERS["actors_under"]
@@ -67,16 +72,14 @@ def stop(process):
 
 
 def saved_rows(folder, source):
-    trainer = Trainer(Run.open(folder), torch.device("cpu"))
-    trainer.restore()
-    replay = getattr(trainer, source).replay
+    replay = restored(folder).replays[source]
     return replay.get_rows(replay.oldest, replay.written)
 
 
 def assert_rows_follow_from_their_actions(rows):
     """Where the replay says that an episode goes on, no joint but the action's has moved."""
     moved, goes_on = rows["inputs"][..., :6].diff(dim=0).abs() > 0.01, rows["status"][:-1] == RUNNING
-    asked = torch.from_numpy(actions.INCREMENTS != 0)[rows["action"][1:].long()]
+    asked = torch.from_numpy(INCREMENTS != 0)[rows["action"][1:].long()]
     assert 0.9 < goes_on.float().mean() < 1
     assert moved[goes_on].any() and not (moved & ~asked)[goes_on].any()
 
@@ -129,13 +132,13 @@ def test_a_start_that_times_out(mico, tmp_path, monkeypatch, words):
 
 def test_a_gazebo_actor_hands_in_labelled_frames(tmp_path):
     with endless_training(tmp_path, "--gazebo-actors", "1") as process:
-        from_robox = LOG_ROUNDS * 8 * Recipe().round_steps  # between two rows of the metrics
+        from_robox = LOG_ROUNDS * 8 * load_recipe().round_steps  # between two rows of the metrics
         wait_for(lambda: (steps := logged_steps(tmp_path)) and steps[-1] - from_robox * len(steps) >= 64, process)
         assert "(Gazebo)" in stop(process)[0]
     rows = saved_rows(tmp_path, "graph")
     assert_rows_follow_from_their_actions(rows)
     images = rows["image"][:, 0]
-    assert images[:, -1, 0].unique().numel() == 1  # the table: Robox would vary it
+    assert images[:, -1, 0, 0].unique().numel() == 1  # the table: Robox would vary it
     seen = load_weights(Run.open()).eye(images)[:, [0, 1, 3, 4]]
     assert (seen - rows["keypoints"][:, 0]).abs().median(dim=0).values.max() < 1
 

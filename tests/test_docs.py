@@ -7,7 +7,7 @@ import yaml
 from conftest import ROOT
 
 from mico_dqn_agent import cli
-from mico_dqn_agent.recipe import load_recipe
+from mico_dqn_agent.runs.recipes import load_recipe
 from mico_env import tasks
 from mico_env.cell import Cell
 

@@ -1,18 +1,22 @@
 import numpy as np
 import onnxruntime
 import pytest
-from conftest import ROOT, TINY, assert_refused
+from conftest import (
+    ROOT,
+    assert_refused,
+    tiny,
+)
 from test_docs import blocks
 
 from mico_dqn_agent import Policy
-from mico_env.lift_env import LiftVectorEnv
+from mico_env.environment import Environment
 
 TINTS = np.array([1.0, 0.9, 0.7])
 
 
 def frames_and_states(policy, count):
     """Tinted 320x256 frames of the oracle's episodes, with endless joints a turn off."""
-    env = LiftVectorEnv(10, policy.cell)
+    env = Environment(10, policy.cell)
     observation, _ = env.reset(seed=0)
     for _ in range(count // 10):
         joints = observation["joints"] - np.float32([2 * np.pi, 0, 0, 0, -2 * np.pi, 0])
@@ -42,7 +46,7 @@ def test_onnx_runtime_gives_the_shipped_policies_values(mico, tmp_path, name, co
 @pytest.mark.parametrize("recipe", ["pixels", "thesis-agent-b+compact"])
 def test_other_networks_and_a_lens(mico, tmp_path, recipe):
     (tmp_path / "cell.yaml").write_text("camera: {k1: -0.2, crop: {center: [0.02, 0.05], size: 0.85}}")
-    words = "--recipe", recipe, "--cell", tmp_path / "cell.yaml", "--steps", 200, *TINY
+    words = "--recipe", recipe, "--cell", tmp_path / "cell.yaml", "--steps", 200, *tiny(recipe)
     assert mico("train", "--out", tmp_path / "run", *words).returncode == 0
     assert_same_values(mico, tmp_path / "run", tmp_path / "policy.onnx", 20)
 
@@ -51,7 +55,7 @@ def test_the_manuals_lines_act_as_the_policy_does(mico, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert mico("export").returncode == 0
     exec(next(block for block in blocks(ROOT / "docs" / "python.md", "python") if "onnxruntime" in block), page := {})
-    policy, env = Policy.load(), LiftVectorEnv(1)
+    policy, env = Policy.load(), Environment(1)
     observation, _ = env.reset(seed=1)
     act, argmaxes = page["new_episode"](observation["joints"][0]), 0
     for step in range(100):

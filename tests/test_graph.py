@@ -1,30 +1,31 @@
 """`mico run`, with real rclpy and real Gazebo."""
 
 import json
+import os
+import shutil
 import signal
-import sys
 from pathlib import Path
 
 import numpy as np
 import pytest
 import yaml
 from ament_index_python import get_package_share_path
-from conftest import MICO, ROOT, TINY, assert_refused
+from conftest import INCREMENTS, MICO, ROOT, assert_refused, tiny
 from PIL import Image
-from ros_tools import TIMEOUT, Probe, child, ctrl_c, descendants, started, survivors
+from ros_tools import TIMEOUT, Probe, child, ctrl_c, descendants, node_command, started, survivors
 from std_srvs.srv import Trigger
 
-from mico_dqn_agent.tensor_files import load_tensors
-from mico_env import actions
-from mico_env.camera import observation_pinhole, project_all
+from mico_dqn_agent.system.tensor_files import load_tensors
 from mico_env.cell import Camera, Cell
-from mico_env.lift import episode_rng
-from mico_env.observation import observe
+from mico_env.episode import episode_rng
 from mico_env.task import grasp_points
 from mico_env.tasks.place import Place
+from mico_env.vision.observation import observe
+from mico_env.vision.pinhole import observation_pinhole, project_all
 from mico_interfaces.msg import Decision, Progress, TimeStep
 from mico_nodes.messages import observation_array, seconds
 from mico_nodes.node import BACKLOG, LATCHED
+from mico_sim_bringup import simulators
 from mico_sim_bringup.frames import frame_size
 
 
@@ -53,9 +54,9 @@ def test_gazebo_and_robox_lift_side_by_side(tmp_path):
     for before, after in zip(steps, steps[1:], strict=False):
         assert seconds(after.image.header.stamp) >= seconds(before.image.header.stamp)
         if after.step:
-            moved = after.joints - before.joints
+            moved = np.subtract(after.joints, before.joints)
             assert after.step == before.step + 1
-            assert min(np.abs(moved - actions.INCREMENTS[after.action]).max(), np.abs(moved).max()) < 0.02
+            assert min(np.abs(moved - INCREMENTS[after.action]).max(), np.abs(moved).max()) < 0.02
     assert sum(step.terminated for step in steps) == lifts[0]
 
 
@@ -72,7 +73,7 @@ def test_a_continuous_policy_reaches_in_gazebo(mico, tmp_path):
 
 @pytest.mark.parametrize("backend", ["robox", "gazebo"])
 def test_the_mark_shows_where_the_episode_put_it_and_is_not_told(mico, tmp_path, backend):
-    mico("train", "--out", tmp_path, "--recipe", "place", "--steps", 1, "--episode-steps", 2, *TINY)
+    mico("train", "--out", tmp_path, "--recipe", "place", "--steps", 1, "--episode-steps", 2, *tiny("place"))
     with Probe() as probe, run(probe, tmp_path, "--backend", backend, "--episodes", 3, "--json") as process:
         steps = probe.collect(TimeStep, "time_step", BACKLOG)
         probe.until(lambda: process.poll() is not None, 2 * TIMEOUT)
@@ -110,7 +111,7 @@ def test_a_death_is_named_and_nothing_is_left(backend, victim):
         steps = probe.collect(TimeStep, "time_step")
         probe.until(lambda: len(steps) > 3)
         children = descendants(process)
-        child(process, f".{victim}").kill()
+        child(process, ".backend" if victim == backend else f".{victim}").kill()
         errors = process.communicate(timeout=60)[1]
     assert process.returncode == 1 and f"{victim} died" in errors.splitlines()[-1] and not survivors(children)
 
@@ -169,7 +170,7 @@ def test_every_rviz_display_has_its_topic():
             for display in config["Displays"]
             if (topic := display.get("Topic"))
         }
-        with started(sys.executable, "-m", "mico_nodes.visualizer", "--ros-args", "-r", f"__ns:={probe.namespace}"):
+        with started(*node_command("visualizer"), "--ros-args", "-r", f"__ns:={probe.namespace}"):
             probe.until(lambda: all(received.values()) and len(received["markers/episode"][-1].markers) == 3)
     markers = received["markers/cell"][-1].markers + received["markers/episode"][-1].markers
     assert {marker.ns for marker in markers} >= {"table", "camera", "workspace", "cube", "belief", "score"}
@@ -199,3 +200,18 @@ def test_bad_arguments(mico, words, fragment):
 def test_a_simulated_frame_holds_any_crop(crop):
     camera = Camera(crop=crop)
     assert (observe(np.full(frame_size(camera)[::-1], 9, np.uint8), camera) == 9).all()
+
+
+def test_a_new_simulator_is_one_file(tmp_path):
+    """A copy of the package stands for a checkout with that file in it."""
+    package = shutil.copytree(Path(simulators.__file__).parents[1], tmp_path / "mico_sim_bringup")
+    (package / "simulators" / "foggy.py").write_text(
+        "from mico_sim_bringup.simulators import robox\n"
+        "class Simulator(robox.Simulator):\n"
+        "    def frame(self): return 0 * super().frame() + 77"
+    )
+    shell = {**os.environ, "PYTHONPATH": f"{tmp_path}:{os.environ['PYTHONPATH']}"}
+    with Probe() as probe, started(*MICO, "run", "--namespace", probe.namespace, "--backend", "foggy", env=shell):
+        steps = probe.collect(TimeStep, "time_step")
+        probe.until(lambda: len(steps) > 2)
+    assert (observation_array(steps[-1].image) == 77).all()

@@ -7,11 +7,10 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import data_equivalence
 
-from mico_env.environments import part_of, vector_env
-from mico_env.robox import motion, render
+from mico_env.environment import Environment, part_of
+from mico_env.robox import dynamics, render
 from mico_env.settings import InputError
-from mico_env.task import task_named
-from mico_env.tasks import CLASSES
+from mico_env.tasks import CLASSES, task_named
 
 
 def same(first, second):
@@ -29,10 +28,10 @@ def assert_go_on_alike(env, act, steps):
         actions.append(act())
         results.append(env.step(actions[-1]))
     results.append(env.reset())
-    signatures = len(motion.step.signatures), len(render._render.signatures)
+    signatures = len(dynamics.step.signatures), len(render._render.signatures)
     for other in copies:
         assert all(map(same, [*map(other.step, actions), other.reset()], results, strict=True))
-    assert (len(motion.step.signatures), len(render._render.signatures)) == signatures  # nothing was compiled again
+    assert (len(dynamics.step.signatures), len(render._render.signatures)) == signatures  # nothing was compiled again
 
 
 @pytest.mark.parametrize("make", [gymnasium.make, lambda name, **options: gymnasium.make_vec(name, 2, **options)])
@@ -47,7 +46,7 @@ def test_a_copy_goes_on_alike(name, make):
 
 @pytest.mark.parametrize(("task", "options"), [("lift", {"suite": "mixed", "threads": 2}), ("stack", {})])
 def test_a_copy_taken_in_contact_goes_on_alike(task, options):
-    env = vector_env(task, 32, **options)
+    env = Environment(32, task=task, **options)
     env.reset(seed=2)
     while (env.robox.worlds["closed"] & (env.robox.worlds["object_pose"][:, 2] > 0.04)).sum() < 4:
         env.step(env.oracle_actions())
@@ -101,4 +100,4 @@ def test_reset_mask_restarts_only_its_worlds(name):
 @pytest.mark.parametrize("mask", [[True], [1, 0], [False, False]])
 def test_a_bad_reset_mask_is_refused(mask):
     with pytest.raises(InputError, match="reset_mask"):
-        vector_env("lift", 2).reset(options={"reset_mask": np.array(mask)})
+        Environment(2, task="lift").reset(options={"reset_mask": np.array(mask)})

@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from mico_dqn_agent.interrupt import prompt_interrupt
+from mico_dqn_agent.system.interrupt import prompt_interrupt
 
 PATIENCE = 60  # s
 

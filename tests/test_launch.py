@@ -9,7 +9,7 @@ from contextlib import contextmanager
 import pytest
 from ros_tools import TIMEOUT, Probe, child, ctrl_c, descendants, started, survivors
 
-from mico_dqn_agent.tensor_files import load_tensors
+from mico_dqn_agent.system.tensor_files import load_tensors
 from mico_env.cell import Cell
 from mico_interfaces.msg import TimeStep
 
@@ -121,7 +121,7 @@ def test_a_dead_node_ends_the_launch(tmp_path):
     with Probe() as probe, launch(probe, tmp_path / "log", "play.launch.py", backend="robox") as process:
         steps = probe.collect(TimeStep, "time_step")
         probe.until(lambda: steps)
-        child(process, "mico_nodes/policy").kill()
+        child(process, "mico_nodes.policy").kill()
         assert process.wait(60) != 0
     assert "policy died" in (tmp_path / "log").read_text()
 

@@ -43,7 +43,7 @@ def processes(result):
     ("words", "expected"),
     [
         (["train", "rviz:=true"], {*GRAPH, *PLAYERS, *GAZEBO, "learner", "visualizer", "rviz2"}),
-        (["play", "backend:=robox"], {*GRAPH, *PLAYERS, "robox_backend"}),
+        (["play", "backend:=robox"], {*GRAPH, *PLAYERS, "backend"}),
         (["deploy", "run:=default", "start_driver:=true"], {*GRAPH, *PLAYERS, *ARM, "kinova_arm_driver"}),
         (["calibrate", "mock:=true", "table_height:=0"], {*GRAPH, *ARM, "mock_driver", "calibration_recorder"}),
     ],

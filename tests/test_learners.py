@@ -5,19 +5,28 @@ import gymnasium
 import numpy as np
 import pytest
 import torch
-from conftest import TINY, assert_refused
+from conftest import (
+    ARM,
+    ROOT,
+    assert_refused,
+    new_learner,
+    tiny,
+)
 
-from mico_dqn_agent import Policy
+from mico_dqn_agent import Policy, learners
+from mico_dqn_agent.data.replay import Transitions
 from mico_dqn_agent.learners import grasp_predictor, naf, reinforce
-from mico_dqn_agent.recipe import load_recipe
-from mico_dqn_agent.replay import Transitions
-from mico_dqn_agent.run import Run
-from mico_dqn_agent.weights import load_weights
+from mico_dqn_agent.runs.recipes import load_recipe
+from mico_dqn_agent.runs.run import Run
+from mico_dqn_agent.runs.weights import load_weights
 from mico_env.settings import InputError
 from mico_env.tasks import CLASSES
 
-SMALL = [*TINY, "--replay-size", "2048", "--warmup-steps", "0"]
 RECIPES = "dueling-dqn naf-imagination reinforce actor-critic trpo ddpg planar-reach door grasp-predictor stack".split()
+
+
+def small(recipe):
+    return tiny(recipe, replay_size=2048, warmup_steps=0)
 
 
 def transitions(inputs, action, reward, next_inputs, discount):
@@ -27,10 +36,8 @@ def transitions(inputs, action, reward, next_inputs, discount):
 
 
 def test_naf_finds_the_peak_and_the_value_of_a_quadratic_reward():
-    recipe = load_recipe("naf").overridden(
-        {"head_updates": 1, "discount": 0.5, "optimizer": "adam", "decay_steps": 400}
-    )
-    learner, peak, state = naf.Naf(recipe, 0, torch.device("cpu")), torch.linspace(-0.5, 0.5, 6), torch.ones(128, 22)
+    recipe = load_recipe("naf", head_updates=1, discount=0.5, optimizer="adam", decay_steps=400)
+    learner, peak, state = new_learner(recipe).method, torch.linspace(-0.5, 0.5, 6), torch.ones(128, 22)
     for update in range(400):
         learner.schedule(update)
         action = 2 * torch.rand(128, 6) - 1
@@ -66,10 +73,9 @@ def test_reinforce_sums_only_whole_episodes():
     assert returns[:4, 0].tolist() == [1.5, 1, 1.5, 1] and is_whole[:, 0].tolist() == [True] * 4 + [False]
 
 
-def test_reinforce_learns_from_failures_that_outlast_round_steps(tmp_path):
-    recipe = load_recipe("reinforce").overridden({"task": "door", "worlds": 4})
-    learner = reinforce.Learner(Run(tmp_path, recipe, Run.open().cell, 0), torch.device("cpu"))
-    assert learner.round() and learner.summary()[0] == 0
+def test_reinforce_learns_from_failures_that_outlast_round_steps():
+    learner = new_learner(load_recipe("reinforce", task="door", worlds=4))
+    assert learner.round() and learner.stats.mean().success == 0
 
 
 def test_the_cross_entropy_search_finds_the_higher_of_two_peaks():
@@ -86,9 +92,9 @@ def test_the_grasp_predictor_learns_to_favour_the_objects(mico, tmp_path):
         mico("train", "--out", tmp_path, "--recipe", "grasp-predictor", "--steps", 25_000, "--seed", 9).returncode == 0
     )
     run = Run.open(tmp_path)
-    agent, env = Policy(run).agent, run.environment(40, "varied")
+    agent, env = Policy(run).agent, run.recipe.environment(40, "varied")
     observation, _ = env.reset(seed=1)
-    points, hands = env.truth()[2][..., :2], grasp_predictor.lift.hand_states(env.truth()[0])
+    points, hands = env.truth()[2][..., :2], np.hstack(ARM.hand_states(env.truth().joints))
     anywhere = np.random.default_rng(0).uniform(*agent.area, points.shape)
     on, off = (agent.network(*agent.inputs(observation["image"][..., 0], hands, ends)) for ends in (points, anywhere))
     assert on.mean() > off.mean() + 0.3
@@ -96,7 +102,7 @@ def test_the_grasp_predictor_learns_to_favour_the_objects(mico, tmp_path):
 
 @pytest.mark.parametrize("recipe", RECIPES)
 def test_every_method_trains_resumes_scores_and_reports(mico, tmp_path, recipe):
-    run, words = tmp_path / "run", ("--recipe", recipe, "--episode-steps", 45, *SMALL)
+    run, words = tmp_path / "run", ("--recipe", recipe, "--episode-steps", 45, *small(recipe))
     assert mico("train", "--out", run, "--steps", 1000, *words).returncode == 0
     before = load_weights(Run.open(run)).state_dict()
     assert mico("train", "--out", run, "--steps", 2500, "--resume").returncode == 0
@@ -117,7 +123,7 @@ def test_every_method_trains_resumes_scores_and_reports(mico, tmp_path, recipe):
 
 @pytest.mark.parametrize("recipe", ["naf-imagination", "stack", "planar-reach", "reinforce"])
 def test_a_resumed_run_equals_an_unbroken_one(mico, tmp_path, recipe):
-    words = "--recipe", recipe, *SMALL
+    words = "--recipe", recipe, *small(recipe)
     mico("train", "--out", tmp_path / "whole", "--steps", 1500, *words)
     mico("train", "--out", tmp_path / "parts", "--steps", 700, *words)
     mico("train", "--out", tmp_path / "parts", "--steps", 1500, "--resume")
@@ -133,8 +139,9 @@ def test_a_resumed_run_equals_an_unbroken_one(mico, tmp_path, recipe):
         ("--task door", "no oracle"),
         ("--learner naf", "naf needs actions continuous"),
         ("--recipe reinforce --network compact", "needs network state"),
-        ("--recipe naf --suite camera", "needs suite varied"),
-        ("--recipe naf --actors 2", "--actors takes only"),
+        ("--recipe naf --suite camera", "no suite 'camera'"),
+        ("--recipe reinforce --actors 2", "--actors needs a Q-learner"),
+        ("--recipe naf --gazebo-actors 1", "needs discrete actions"),
     ],
 )
 def test_what_does_not_go_together_is_refused_before_a_folder_is_made(mico, tmp_path, words, fragment):
@@ -150,16 +157,28 @@ def test_a_replay_beyond_the_memory_is_refused(mico, tmp_path, recipe):
 @pytest.mark.parametrize(
     ("recipe", "words", "fragment"),
     [
-        ("naf", "export", "export takes only"),
+        ("naf", "export", "export needs"),
         ("naf", "eval --oracle", "no oracle"),
-        ("naf", "eval --suite sphere", "only the task lift"),
-        ("place", "run --backend mock", "--backend mock takes only"),
-        ("place", "run --backend robox --suite static", "suite varied"),
+        ("naf", "eval --suite sphere", "no suite 'sphere'"),
+        ("place", "run --backend mock", "without the simulator"),
+        ("place", "run --backend robox --suite static", "no suite 'static'"),
         ("door", "run --backend gazebo", "cannot stage"),
         ("planar-reach", "run --backend robox", "of the network state"),
     ],
 )
 def test_a_command_that_cannot_take_a_task_says_so(mico, tmp_path, monkeypatch, recipe, words, fragment):
     monkeypatch.chdir(tmp_path)
-    mico("train", "--out", "run", "--recipe", recipe, "--steps", 1, *SMALL)
+    mico("train", "--out", "run", "--recipe", recipe, "--steps", 1, *small(recipe))
     assert_refused(mico(*words.split(), "run"), fragment)
+
+
+def test_a_new_learner_is_one_file_with_settings_of_its_own(mico, tmp_path, monkeypatch):
+    text = (ROOT / "src/mico_dqn_agent/mico_dqn_agent/learners/reinforce.py").read_text()
+    text = text.replace("    epsilon_end:", "    boldness: float = 1.0\n    epsilon_end:")
+    (tmp_path / "my_own.py").write_text(text)
+    monkeypatch.setattr(learners, "__path__", [*learners.__path__, str(tmp_path)])
+    words = "train", "--out", tmp_path / "run", "--recipe", "reinforce", "--steps", 1, "--worlds", 2, "--boldness", 3
+    assert_refused(mico(*words), "boldness has no effect with learner reinforce")
+    assert mico(*words, "--learner", "my-own").returncode == 0
+    assert Run.open(tmp_path / "run").recipe.boldness == 3
+    assert mico("eval", tmp_path / "run", "--episodes", 1).returncode == 0

@@ -7,14 +7,16 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from mico_env.camera import frame_pinhole, observation_pinhole, project
 from mico_env.cell import Camera, Cell, Crop
-from mico_env.observation import SIZE, bend, distort, observe, unbend
 from mico_env.robox.backdrop import PHOTO_SHARE
 from mico_env.robox.render import Renderer
 from mico_env.robox.simulator import Robox
 from mico_env.settings import InputError
+from mico_env.vision.lens import bend, distort, unbend
+from mico_env.vision.observation import observe
+from mico_env.vision.pinhole import frame_pinhole, observation_pinhole, project
 
+SIZE = 64
 CROP = Crop(center=(0.15, -0.05), size=0.75)
 
 
@@ -96,7 +98,7 @@ def test_the_photo_is_the_backdrop_in_a_share_of_episodes(tmp_path):
     for name, value in {"noise": 0, "camera_shift": 0, "camera_turn": (0, 0.02, 0), "camera_zoom": 1}.items():
         simulator.looks[name] = value
     without, with_photo = (
-        Renderer(cell, observation_pinhole(cell.camera), 300).render(simulator.worlds, simulator.looks)[0]
+        Renderer(cell, observation_pinhole(cell.camera), 300, SIZE, SIZE).render(simulator.worlds, simulator.looks)[0]
         for cell in (plain, Cell.read(tmp_path / "cell.yaml"))
     )
     changed = with_photo[(without != with_photo).any(axis=(1, 2))]

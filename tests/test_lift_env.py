@@ -1,11 +1,11 @@
 import gymnasium
 import numpy as np
 import pytest
+from conftest import ARM, OPEN, START, object_positions
 from gymnasium.utils.env_checker import check_env
 
 import mico_env  # noqa: F401
-from mico_env import actions, lift
-from mico_env.lift_env import LiftVectorEnv
+from mico_env.environment import Environment
 from mico_env.settings import InputError
 
 
@@ -15,7 +15,7 @@ def test_passes_gymnasiums_checker():
 
 def test_the_vector_form_is_native_and_matches_the_single_one():
     many, one = gymnasium.make_vec("Mico/Lift-v0", num_envs=3), gymnasium.make("Mico/Lift-v0")
-    assert isinstance(many, LiftVectorEnv)
+    assert isinstance(many, Environment)
     many.reset(seed=4), one.reset(seed=4)
     for action in range(14):
         observations, rewards, *_ = many.step(np.full(3, action))
@@ -25,7 +25,7 @@ def test_the_vector_form_is_native_and_matches_the_single_one():
 
 
 def test_threads_change_nothing():
-    envs = [LiftVectorEnv(32, threads=threads) for threads in (1, 2)]
+    envs = [Environment(32, threads=threads) for threads in (1, 2)]
     for env in envs:
         env.reset(seed=1)
     for _ in range(140):
@@ -34,7 +34,7 @@ def test_threads_change_nothing():
 
 
 def test_the_oracle_lifts_by_friction_and_nothing_is_flung():
-    env = LiftVectorEnv(40)
+    env = Environment(40)
     env.reset(seed=2)
     lifted = np.zeros(40, bool)
     for _ in range(250):
@@ -47,32 +47,30 @@ def test_the_oracle_lifts_by_friction_and_nothing_is_flung():
 
 
 def test_a_released_cube_falls_and_is_no_success():
-    env = LiftVectorEnv(1)
+    env = Environment(1)
     env.reset(seed=3)
-    while env.object_positions[0, 2] < 0.1:
+    while object_positions(env)[0, 2] < 0.1:
         env.step(env.oracle_actions())
-    assert not env.step(np.array([actions.OPEN]))[2][0]
-    assert env.object_positions[0, 2] == pytest.approx(env.cell.rest_height, abs=0.012)
+    assert not env.step(np.array([OPEN]))[2][0]
+    assert object_positions(env)[0, 2] == pytest.approx(env.cell.rest_height, abs=0.012)
 
 
 def test_a_cube_in_the_air_counts_only_in_the_hand():
-    env = LiftVectorEnv(1)
-    joints = np.radians(env.cell.start.joints_deg)
-    assert lift.measure(env.cell, joints, lift.hand_states(joints[None])[0, :3])[1]
-    assert not lift.measure(env.cell, joints, np.array([0.3, 0.0, 0.5]))[1]
+    cubes = np.array([ARM.grasp_points(START[None]), [(0.3, 0.0, 0.5)]])
+    assert Environment(1).task.measure(np.array([START, START]), np.ones(2), cubes)[1].tolist() == [True, False]
 
 
 def test_hovering_earns_nothing_and_times_out():
     env = gymnasium.make("Mico/Lift-v0")
     env.reset(seed=0)
-    steps = [env.step(step % 2) for step in range(lift.MAX_STEPS)]
+    steps = [env.step(step % 2) for step in range(400)]
     assert sum(step[1] for step in steps) == pytest.approx(0, abs=1e-9)
     assert [step[3] for step in steps] == [False] * 399 + [True]
 
 
 def test_suites_and_held_out_episodes():
     def starts(**options):
-        return LiftVectorEnv(20, **options).reset(seed=0)[0]
+        return Environment(20, **options).reset(seed=0)[0]
 
     static, training, held_out = starts(suite="static"), starts(), starts(held_out=True)
     assert np.ptp(static["joints"], axis=0).max() == 0
@@ -81,7 +79,7 @@ def test_suites_and_held_out_episodes():
 
 
 def test_the_cube_is_drawn_where_its_keypoint_says():
-    env = LiftVectorEnv(30)
+    env = Environment(30)
     env.reset(seed=5)
     keypoints = env.keypoints
     env.robox.looks["shadow"] = 0
@@ -94,7 +92,7 @@ def test_the_cube_is_drawn_where_its_keypoint_says():
 
 @pytest.mark.parametrize("action", [14, -1, 1.5])
 def test_a_bad_action_is_refused(action):
-    env = LiftVectorEnv(1)
+    env = Environment(1)
     env.reset(seed=0)
     with pytest.raises(InputError, match="0 to 13"):
         env.step(np.array([action]))

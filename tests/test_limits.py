@@ -1,16 +1,14 @@
 import itertools
 
 import numpy as np
+from conftest import ARM, INCREMENTS, START
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mico_description import arm
-from mico_description.kinematics import body_poses, shape_poses
-from mico_env import actions, limits, paths
 from mico_env.cell import Box, Cell
-from mico_env.lift_env import LiftVectorEnv
+from mico_env.environment import Environment
+from mico_env.motion import limits, paths
 
-START = np.radians(Cell().start.joints_deg)
 DEFAULT = limits.Limits.of(Cell())
 
 
@@ -19,18 +17,18 @@ def surface_points(joints, finger):
     angles = np.linspace(0, 2 * np.pi, 24)
     rim = np.array([(np.cos(a), np.sin(a), z) for a in angles for z in (-1, 1)])
     corners = np.array(list(itertools.product((-1, 1), repeat=3)))
-    poses = shape_poses(body_poses(joints, finger, finger))
+    poses = ARM.shape_poses([*joints, finger, finger])
     return np.vstack(
         [
-            ((rim if arm.SHAPE_IS_ROUND[s] else corners) * arm.SHAPE_HALF_SIZE[s]) @ poses[s, :, :3].T + poses[s, :, 3]
-            for s in np.flatnonzero(arm.SHAPE_BODY >= 2)
+            ((rim if ARM.shape_is_round[s] else corners) * ARM.shape_half_size[s]) @ poses[s, :, :3].T + poses[s, :, 3]
+            for s in np.flatnonzero(ARM.shape_body >= 2)
         ]
     )
 
 
 def test_no_run_of_actions_touches_the_table_or_a_keep_out_box():
     cell = Cell(table={"height": 0.02}, keep_out=[Box(x=(0.25, 0.5), y=(-0.6, 0), z=(0, 0.4))])
-    env, rng = LiftVectorEnv(16, cell), np.random.default_rng(0)
+    env, rng = Environment(16, cell), np.random.default_rng(0)
     env.reset(seed=0)
     lowest = np.inf
     for step in range(380):
@@ -46,8 +44,8 @@ def test_no_run_of_actions_touches_the_table_or_a_keep_out_box():
 
 def lowered_until_refused():
     joints = START.copy()
-    while limits.check_step(DEFAULT, joints, False, joints + actions.INCREMENTS[2], False) == limits.ALLOWED:
-        joints += actions.INCREMENTS[2]
+    while limits.check_step(DEFAULT, joints, False, joints + INCREMENTS[2], False) == limits.ALLOWED:
+        joints += INCREMENTS[2]
     return joints
 
 
@@ -57,9 +55,9 @@ def test_closing_is_checked_because_it_lengthens_the_fingers():
 
 
 def test_an_arm_past_a_limit_may_only_move_away_from_it():
-    joints = lowered_until_refused() + 3 * actions.INCREMENTS[2]
-    assert limits.check_step(DEFAULT, joints, False, joints + actions.INCREMENTS[2], False) == limits.TABLE
-    assert limits.check_step(DEFAULT, joints, False, joints + actions.INCREMENTS[3], False) == limits.ALLOWED
+    joints = lowered_until_refused() + 3 * INCREMENTS[2]
+    assert limits.check_step(DEFAULT, joints, False, joints + INCREMENTS[2], False) == limits.TABLE
+    assert limits.check_step(DEFAULT, joints, False, joints + INCREMENTS[3], False) == limits.ALLOWED
 
 
 def test_the_hand_cannot_fold_into_the_arm():

@@ -5,7 +5,7 @@ import pytest
 import trimesh
 
 from mico_env.cell import Cell
-from mico_env.mesh import read_triangles
+from mico_env.cell.mesh import read_triangles
 from mico_env.settings import InputError
 
 BOX = trimesh.creation.box((20, 30, 40))

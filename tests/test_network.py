@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import psutil
 import pytest
 from conftest import MICO, assert_refused
-from ros_tools import Probe, plain_shell, started
+from ros_tools import Probe, node_command, plain_shell, started
 from std_msgs.msg import String
 
 from mico_nodes import network
@@ -31,7 +31,7 @@ def addresses(process):
 def test_a_node_listens_on_loopback_whatever_the_shell_says():
     shell = plain_shell(ROS_STATIC_PEERS="127.0.0.2")
     with Probe() as probe:
-        words = "-m", "mico_nodes.camera", "--ros-args", "-r", f"__ns:={probe.namespace}"
+        words = *node_command("camera")[1:], "--ros-args", "-r", f"__ns:={probe.namespace}"
         with started(sys.executable, *words, env=shell) as camera:
             probe.until(lambda: probe.node.count_publishers("camera/observation") or camera.poll() is not None)
             assert addresses(camera) == {"127.0.0.1"}

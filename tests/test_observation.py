@@ -5,7 +5,9 @@ import pytest
 from PIL import Image
 
 from mico_env.cell import Camera, Crop
-from mico_env.observation import SIZE, observe
+from mico_env.vision.observation import observe
+
+SIZE = 64
 
 
 def noise(height, width, channels):

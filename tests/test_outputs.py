@@ -4,8 +4,8 @@ from pathlib import Path
 
 import pytest
 
-from mico_dqn_agent.files import check_new_file, check_unused
-from mico_dqn_agent.run import Run
+from mico_dqn_agent.runs.run import Run
+from mico_dqn_agent.system.files import check_new_file, check_unused
 from mico_env.settings import InputError
 
 UNWRITABLE = Path("/proc")  # even for root, whom permissions do not stop

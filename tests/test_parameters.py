@@ -7,18 +7,20 @@ import pytest
 
 from mico_env.settings import InputError
 from mico_nodes import parameters, session
+from mico_nodes.graph import nodes_for
 from mico_nodes.parameters import Graph
-from mico_real_bringup.driver import graph_settings
-from mico_real_bringup.rehearsal import MORE_DEFAULTS
+from mico_real_bringup.graph import TRIALS, make_physical
+from mico_sim_bringup.graph import SIMULATED
 
 
 def simulated():
-    return Graph("/", (*session.GRAPH, "backend"), {"run": "runs/a", "use_sim_time": True}, {"episodes": 7})
+    return Graph("/", nodes_for({}) | SIMULATED, {"run": "runs/a", "use_sim_time": True}, {"episodes": 7})
 
 
 def physical(**settings):
-    nodes = (*session.GRAPH, "bridge", "mock_driver")
-    return Graph("/lab/arm", nodes, graph_settings(True) | settings, {"dry_run": False}, MORE_DEFAULTS)
+    graph = Graph("/lab/arm", {}, settings, {"dry_run": False})
+    make_physical(graph, TRIALS, is_mock=True)
+    return graph
 
 
 @pytest.fixture

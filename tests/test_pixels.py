@@ -2,19 +2,16 @@ import json
 
 import numpy as np
 import pytest
-import torch
-from conftest import TINY
+from conftest import ARM, TINY, new_learner, object_positions, restored
 
-from mico_dqn_agent import Policy, body
+from mico_dqn_agent import Policy
 from mico_dqn_agent.cli import main
-from mico_dqn_agent.eye import SIGHT_SIZE
-from mico_dqn_agent.optimizer import Optimizer
-from mico_dqn_agent.pose_eye import OFFSET, PoseEye
-from mico_dqn_agent.recipe import Recipe
-from mico_dqn_agent.revisits import ReckonedRevisits
-from mico_dqn_agent.run import Run
-from mico_dqn_agent.trainer import Trainer
-from mico_env.lift_env import LiftVectorEnv
+from mico_dqn_agent.learning.optimizer import Optimizer
+from mico_dqn_agent.learning.revisits import ReckonedRevisits
+from mico_dqn_agent.networks.arm_features import ArmFeatures
+from mico_dqn_agent.networks.pose_eye import PoseEye
+from mico_dqn_agent.runs.recipes import load_recipe
+from mico_env.environment import Environment
 
 
 @pytest.fixture(scope="module")
@@ -25,7 +22,7 @@ def folder(tmp_path_factory):
 
 
 def test_the_image_alone_decides(folder):
-    observation, _ = LiftVectorEnv(4).reset(seed=0)
+    observation, _ = Environment(4).reset(seed=0)
     images = observation["image"][..., 0]
     told, blind = Policy.load(folder), Policy.load(folder)
     for step in range(24):
@@ -36,31 +33,31 @@ def test_the_image_alone_decides(folder):
 
 
 def test_the_head_trains_on_what_the_policy_will_see(folder):
-    trainer = Trainer(Run.open(folder), torch.device("cpu"))
-    trainer.restore()
-    trainer._actor.step(0, np.random.default_rng(0))
+    trainer = restored(folder)
+    trainer.act(0, np.random.default_rng(0))
     replay = trainer.robox.replay
-    scored = Policy.load(folder).agent.evaluate({"image": replay.latest("image").numpy()[..., None]})[0]
-    np.testing.assert_allclose(trainer.dqn.target.head(replay.latest("inputs"))[0], scored, atol=1e-6)
+    scored = Policy.load(folder).agent.evaluate({"image": replay.latest("image").numpy()})[0]
+    np.testing.assert_allclose(trainer.method.target.head(replay.latest("inputs"))[0], scored, atol=1e-6)
 
 
-def test_the_eye_fits_the_pose_in_its_labels(tmp_path):
-    recipe = Recipe(image_only=True, eye_channels=4, worlds=8, replay_size=1024)
-    trainer = Trainer(Run(tmp_path, recipe, Run.open().cell, 0), torch.device("cpu"))
-    env, eye = trainer._actor.env, PoseEye(recipe)
+def test_the_eye_fits_the_pose_in_its_labels():
+    recipe = load_recipe(image_only=True, eye_channels=4, worlds=8, replay_size=1024)
+    trainer = new_learner(recipe)
+    columns = ArmFeatures(recipe.cell)
+    env, eye = trainer.env, PoseEye(recipe)
     batch, optimizer = trainer.robox.replay.sample_images(np.random.default_rng(0), 24), Optimizer(eye)
     for update in range(150):
         optimizer.rate.fill_(0.005 * (1 - update / 150))
         optimizer.descend(eye.loss(*batch))
-    pose = eye(trainer.robox.replay.latest("image"))[:, SIGHT_SIZE:].detach().numpy()
+    pose = eye(trainer.robox.replay.latest("image"))[:, 6:].detach().numpy()
     joints = env.robox.worlds["joints"] - np.radians(env.cell.start.joints_deg)
-    assert np.median(np.abs(pose[:, body.JOINTS] - joints)) < np.radians(2)
-    cubes = env.cell.area_center + pose[:, body.GRASP_POINT] + pose[:, OFFSET]
-    assert np.median(np.abs(cubes - env.object_positions)) < 0.015
+    assert np.median(np.abs(pose[:, columns.joints] - joints)) < np.radians(2)
+    cubes = env.cell.area_center + pose[:, columns.grasp_point] + pose[:, -4:-1]
+    assert np.median(np.abs(cubes - object_positions(env))) < 0.015
 
 
 def test_the_rule_breaks_an_oscillation_from_its_own_actions():
-    memory, taken = ReckonedRevisits(), []
+    memory, taken = ReckonedRevisits(ARM, load_recipe().action_spec), []
     while len(taken) < 12 and 4 not in taken:
         q = np.zeros(14)
         q[len(taken) % 2], q[4] = 1.0, 0.97

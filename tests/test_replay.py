@@ -1,25 +1,34 @@
 import numpy as np
 import pytest
 import torch
+from conftest import new_learner
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mico_dqn_agent.dqn import Dqn
-from mico_dqn_agent.recipe import Recipe
-from mico_dqn_agent.replay import RUNNING, SUCCEEDED, Replay, Transitions, bytes_per_step, fields_of
-from mico_dqn_agent.sights import INPUTS
+from mico_dqn_agent import learners
+from mico_dqn_agent.data.replay import RUNNING, SUCCEEDED, Replay, Transitions
+from mico_dqn_agent.learning.experience import replay_layout
+from mico_dqn_agent.runs.recipes import load_recipe
 
 CPU = torch.device("cpu")
-RECIPE = Recipe(network="compact", teacher_weight=0)
+INPUTS = 24
+
+
+def layout_of(**settings):
+    recipe = load_recipe(**settings)
+    return replay_layout(recipe, learners.network_of(recipe))
+
+
+LAYOUT = layout_of(network="compact", teacher_weight=0)
 
 
 @given(seed=st.integers(0, 1000), rows=st.integers(8, 70), n_step=st.integers(1, 5))
 def test_samples_are_true_across_endings_and_the_wrap(seed, rows, n_step):
-    rng, replay = np.random.default_rng(seed), Replay(60, 3, CPU, RECIPE)
+    rng, replay = np.random.default_rng(seed), Replay(60, 3, CPU, LAYOUT)
     status, rewards = rng.choice(3, (rows, 3), p=(0.7, 0.15, 0.15)), rng.normal(size=(rows, 3))
     for time in range(rows):
-        row = {name: np.zeros((3, *shape)) for name, (_, shape) in fields_of(RECIPE).items()}
-        row["inputs"][:, 0], row["inputs"][:, 1] = row["image"][:, 0, 0], row["image"][:, 0, 1] = time, range(3)
+        row = {name: np.zeros((3, *shape)) for name, (_, shape) in LAYOUT.items()}
+        row["inputs"][:, 0], row["inputs"][:, 1] = row["image"][:, 0, 0, 0], row["image"][:, 0, 1, 0] = time, range(3)
         replay.add(**{**row, "status": status[time], "reward": rewards[time], "action": np.full(3, time % 14)})
     for sample in map(Transitions._make, zip(*replay.sample_transitions(rng, 40, n_step, 0.9), strict=True)):
         start, stream = map(int, sample.inputs[:2])
@@ -28,13 +37,13 @@ def test_samples_are_true_across_endings_and_the_wrap(seed, rows, n_step):
         while end < start + n_step and status[end, stream] == RUNNING:
             total, end = total + 0.9 ** (end - start) * rewards[end + 1, stream], end + 1
         assert sample.next_inputs[:2].tolist() == [end, stream] and sample.action == (start + 1) % 14
-        assert [*sample.image[0, :2], *sample.next_image[0, :2]] == [start, stream, end, stream]
+        assert [*sample.image[0, :2, 0], *sample.next_image[0, :2, 0]] == [start, stream, end, stream]
         assert float(sample.reward) == pytest.approx(total, abs=1e-5)
         assert float(sample.discount) == pytest.approx(0 if status[end, stream] == SUCCEEDED else 0.9 ** (end - start))
 
 
 def test_a_step_takes_at_most_4300_bytes():
-    assert bytes_per_step(Recipe()) <= 4300
+    assert sum(column.bytes for column in layout_of().values()) <= 4300
 
 
 def chain():
@@ -49,7 +58,9 @@ def chain():
 
 @pytest.mark.parametrize(("double", "dueling"), [(True, True), (False, False)])
 def test_td_learning_alone_finds_known_values(double, dueling):
-    dqn = Dqn(Recipe(double=double, dueling=dueling, teacher_weight=0, head_updates=1, head_width=32), 0, CPU)
+    dqn = new_learner(
+        load_recipe(double=double, dueling=dueling, teacher_weight=0, head_updates=1, head_width=32)
+    ).method
     batch = chain()
     for update in range(600):
         dqn.schedule(500 * update)
@@ -62,7 +73,7 @@ def test_td_learning_alone_finds_known_values(double, dueling):
 def test_double_lets_the_online_network_choose():
     batch = chain()
     for double, chosen in ((True, 5), (False, 2)):
-        dqn = Dqn(Recipe(double=double), 0, CPU)
+        dqn = new_learner(load_recipe(double=double)).method
         with torch.no_grad():
             dqn.online.head.values[-1].bias[1 + 5] = dqn.target.head.values[-1].bias[1 + 2] = 50
         expected = batch.reward + batch.discount * dqn.target.head(batch.next_inputs)[0][:, chosen]

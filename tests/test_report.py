@@ -3,13 +3,14 @@ from html.parser import HTMLParser
 
 import numpy as np
 import pytest
-from conftest import TINY, assert_refused
+from conftest import (
+    TINY,
+    assert_refused,
+)
 
-from mico_dqn_agent.evaluation import Played
-from mico_dqn_agent.report.failures import outcome_of
-from mico_interfaces.msg import TimeStep
-from mico_nodes.messages import from_seconds, image_message
-from mico_real_bringup.trials.results import Results
+from mico_dqn_agent.evaluation.trial_results import Results
+from mico_env.environment import Environment
+from mico_env.episode import Episode
 
 
 class Page(HTMLParser):
@@ -28,12 +29,11 @@ class Page(HTMLParser):
 
 @pytest.fixture
 def trials(tmp_path):
-    results, steps = Results(tmp_path / "trials", "bench"), [TimeStep(step=n, action=n) for n in range(3)]
-    for step in steps:
-        step.image.header.stamp = from_seconds(1.0 + step.step)
-        step.image = image_message(np.full((64, 64), 50 * step.step, np.uint8), step.image.header)
-    results.add_trial(steps, {1.0: np.arange(14.0)}, "lifted")
-    results.add_trial(steps[:1], {}, "halted")
+    results = Results(tmp_path / "trials", "bench")
+    for count, outcome in ((3, "lifted"), (1, "halted")):
+        images = np.full((count, 64, 64), 50 * np.arange(count)[:, None, None], np.uint8)
+        arm = np.zeros((count, 6)), np.zeros(count, bool), np.arange(1, count)
+        results.add_trial(Episode(images, *arm, times=1.0 + np.arange(count), q_values=np.ones((count, 14))), outcome)
     results.add_intervention("<b>the user</b> stopped it")
     return results.folder
 
@@ -78,7 +78,5 @@ def test_bad_input_loses_nothing(mico, tmp_path, trials):
 )
 def test_failures_are_told_apart(heights, shift, closed, outcome):
     cube = np.column_stack(([0, 0, shift], np.zeros(3), heights))
-    assert (
-        outcome_of(Played(0, False, *np.zeros((3, 3)), np.array([False, closed, closed]), cube, cube), "lift")
-        == outcome
-    )
+    episode = Episode(*np.zeros((2, 3)), np.array([False, closed, closed]), np.zeros(3), points=cube[:, None])
+    assert Environment().task.failure(episode) == outcome

@@ -5,19 +5,20 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from conftest import ARM
 from hypothesis import given
 from hypothesis import strategies as st
 from rig import CELL, START, over
 from std_msgs.msg import Header
 
-from mico_description.arm import JOINT_HIGH, JOINT_LOW
 from mico_dqn_agent import Policy
-from mico_env import actions, lift
 from mico_env.cell import Box, Camera, Cell
-from mico_env.lift_env import LiftVectorEnv
-from mico_env.limits import CAUSES, TABLE, TABLE_MARGIN, Limits, lower_by_arm
-from mico_env.observation import observe
-from mico_env.paths import line
+from mico_env.environment import Environment
+from mico_env.motion.limits import CAUSES, TABLE, TABLE_MARGIN, Limits, lower_by_arm
+from mico_env.motion.paths import line
+from mico_env.specs import KEEP_GRIP
+from mico_env.tasks.lift import Lift
+from mico_env.vision.observation import observe
 from mico_nodes.encodings import grey_array
 from mico_nodes.node import GraphError
 from mico_nodes.planner import Planner, RefusedError
@@ -29,7 +30,6 @@ from mico_real_bringup.mock.faults import Faults
 from mico_real_bringup.mock.firmware import QUEUE_SIZE, Firmware
 from mico_real_bringup.mock.webcam import encode
 from mico_real_bringup.trials.scene import Scene
-from mico_real_bringup.trials.success import is_lifted
 
 FENCED = Cell(keep_out=[Box(x=(0.15, 0.3), y=(-0.5, -0.2), z=(0, 0.2))])
 
@@ -40,6 +40,7 @@ def test_no_accepted_goal_breaks_a_limit(seed):
     positions = np.append(START, [rng.uniform(0, 0.45)] * 2)
     planner.restart(positions)
     drift = rng.uniform(-0.04, 0.04, 6)
+    assert planner.step(positions, drift, KEEP_GRIP)  # nothing is near the start
     for _ in range(30):
         try:
             if rng.random() < 0.9:
@@ -50,15 +51,27 @@ def test_no_accepted_goal_breaks_a_limit(seed):
             continue
         for stage in stages:
             planner.begin(stage)
-            finger = positions[6] if stage.closed is None else actions.finger_angle(stage.closed)
+            finger = positions[6] if stage.closed is None else ARM.finger_angle(stage.closed)
             room = np.full(len(CAUSES), np.inf)
             for start, end in zip(stage.waypoints, stage.waypoints[1:], strict=False):
                 for joints in line(start, end):
                     for angle in {*np.linspace(positions[6], finger, 6)}:
-                        lower_by_arm(limits, joints, angle, room)
-                    assert ((joints > JOINT_LOW[:6]) & (joints < JOINT_HIGH[:6])).all()
+                        lower_by_arm(limits, ARM.body_poses(joints), np.full(2, angle), room)
+                    assert ((joints > ARM.joint_low) & (joints < ARM.joint_high)).all()
             assert room[TABLE] + TABLE_MARGIN > 0 and np.delete(room, TABLE).min() > 0
             positions = np.append(stage.waypoints[-1], [finger] * 2)
+
+
+def test_goals_in_free_space_are_accepted_and_lead_where_they_say():
+    rng, planner = np.random.default_rng(0), Planner(CELL, math.radians(5))
+    positions = ARM.positions(START, closed=False)
+    for increments in np.radians(rng.uniform(-4.9, 4.9, (200, 6))):
+        planner.restart(positions)
+        for stages in (
+            planner.step(positions, increments, KEEP_GRIP),
+            planner.move(positions, START + increments, 0, False),
+        ):
+            np.testing.assert_allclose(stages[-1].waypoints[-1], START + increments)
 
 
 def test_a_held_cube_counts_against_a_keep_out_box():
@@ -255,15 +268,15 @@ def test_late_samples_and_gaps_in_the_commands_cause_no_overshoot(seed):
 )
 def test_success_needs_height_to_spare_and_asks_the_eye_only_about_a_blocked_finger(rise, fingers, is_seen, is_success):
     x, y, _ = CELL.area_center
-    assert is_lifted(CELL, over(x, y, 0), np.append(over(x, y, rise), fingers), lambda: is_seen) == is_success
+    assert Lift(CELL).verdict(over(x, y, 0), np.append(over(x, y, rise), fingers), lambda: is_seen) == is_success
 
 
 def test_the_eye_tells_a_held_cube_from_one_on_the_table():
-    scene, env, joints = Scene(Policy.load()), LiftVectorEnv(200), over(*CELL.area_center[:2], 0.135)
+    scene, env, joints = Scene(Policy.load()), Environment(200), over(*CELL.area_center[:2], 0.135)
     env.reset(seed=0)
     worlds = env.robox.worlds
     worlds["joints"], worlds["fingers"] = joints, (0.8, 1.39)
-    worlds["object_pose"][::2, :3] = lift.hand_states(joints[None])[0, :3]
+    worlds["object_pose"][::2, :3] = ARM.grasp_points(joints[None])[0]
     verdicts = [scene.sees_it_held(image, joints) for image in env.observe()["image"][..., 0]]
     # A miss only delays the verdict to the next step, and a false one would score a failure as a lift.
     assert np.mean(verdicts[::2]) > 0.6 and not any(verdicts[1::2])

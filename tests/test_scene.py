@@ -9,13 +9,13 @@ import pytest
 from rig import CORE, Rig
 from ros_tools import TIMEOUT
 
-from mico_dqn_agent.policy import Policy
-from mico_env import lift
-from mico_env.camera import frame_pinhole
+from mico_dqn_agent.inference.policy import Policy
 from mico_env.cell import Camera, Cell, Crop
-from mico_env.observation import observe
 from mico_env.robox.render import Renderer
 from mico_env.robox.simulator import Robox
+from mico_env.task import Task
+from mico_env.vision.observation import observe
+from mico_env.vision.pinhole import frame_pinhole
 from mico_real_bringup.driver import HOME
 from mico_real_bringup.reasons import LOST_CUBE
 from mico_real_bringup.trials.framing import RIGHT, WRONG, Framings, wrong_framing
@@ -74,9 +74,8 @@ def test_a_spoilt_picture_is_named_wherever_the_arm_stands(scene, changes, verdi
 
 def test_sound_pictures_raise_no_alarm(scene):
     rng = np.random.default_rng(0)
-    limits = Robox(CELL, 1).limits
     for seed in range(40):
-        joints = HOME if seed % 2 else lift.draw_episode(CELL, limits, "varied", rng).joints
+        joints = HOME if seed % 2 else Task(CELL).draw(rng).joints
         assert scene.picture_problem(*look(joints, seed, camera_shift=0.005, camera_zoom=1.02)) is None
     assert scene.picture_problem(*look(START + (math.pi, 0, 0, 0, 0, 0), 0, cube=AWAY)) is None
 
@@ -91,7 +90,7 @@ def test_further_looks_tell_a_small_zoom_a_turned_tripod_and_a_lost_cube_apart(s
 def test_a_mirrored_picture_of_a_faint_arm_does_not_pass_by_one_lucky_look(scene, monkeypatch):
     def verdict(*misses):
         sights = iter(misses)
-        monkeypatch.setattr(scene, "_sight", lambda *_: (next(sights), True))
+        monkeypatch.setattr(scene, "_by_eye", lambda *_: (next(sights), True))
         return scene.problem(looks(scene, 0))
 
     assert verdict(9.7, 1.9, 19.6, 8.4) is None  # the edges vouch for it

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 from conftest import assert_refused
 
-from mico_dqn_agent.metrics import Metrics, read_metrics
-from mico_dqn_agent.run import Run
+from mico_dqn_agent.runs.metrics import Metrics, read_metrics
+from mico_dqn_agent.runs.run import Run
 from mico_env.settings import InputError
 
 # Each is a file, and the row that a resumed training adds to it.

@@ -1,24 +1,24 @@
 """The same checks of the step server on each simulated back end."""
 
-import sys
 from contextlib import ExitStack
 
 import numpy as np
 import pytest
 from builtin_interfaces.msg import Time
+from conftest import CLOSE, GRIPS, INCREMENTS
 from diagnostic_msgs.msg import DiagnosticArray
 from rcl_interfaces.srv import DescribeParameters
 from rclpy.action import ActionClient
-from ros_tools import Probe, started
+from ros_tools import Probe, node_command, started
 from sensor_msgs.msg import Image
 
-from mico_env import actions
-from mico_env.camera import observation_pinhole, project
 from mico_env.cell import Cell
+from mico_env.specs import OPEN_GRIP
+from mico_env.vision.pinhole import observation_pinhole, project
 from mico_interfaces.action import JointStep, MoveTo
 from mico_interfaces.msg import StepResult
 from mico_nodes.messages import observation_array
-from mico_sim_bringup.world import write_world
+from mico_sim_bringup.gazebo.world import write_world
 
 CELL = Cell(camera={"position": (0.3, -0.9, 0.55), "roll_deg": 12, "crop": {"center": (0.1, 0.05), "size": 0.8}})
 START = np.radians(CELL.start.joints_deg)
@@ -39,12 +39,9 @@ def graph(request, tmp_path_factory):
             "-p",
             f"cell:={folder}/cell.yaml",
         ]
-        for module in (
-            f"mico_sim_bringup.{request.param}_backend",
-            "mico_nodes.joint_step_server",
-            "mico_nodes.camera",
-        ):
-            processes.enter_context(started(sys.executable, "-m", module, *arguments, stdout=None, stderr=None))
+        for name in ("backend", "joint_step_server", "camera"):
+            words = *node_command(name), *arguments, "-p", f"simulator:={request.param}"
+            processes.enter_context(started(*words, stdout=None, stderr=None))
         probe.stepper, probe.mover = (
             ActionClient(probe.node, JointStep, "joint_step"),
             ActionClient(probe.node, MoveTo, "move_to"),
@@ -54,14 +51,12 @@ def graph(request, tmp_path_factory):
 
 @pytest.fixture
 def arm(graph):
-    assert graph.act(graph.mover, MoveTo.Goal(joints=START, gripper=actions.OPEN_GRIP)).outcome == StepResult.DONE
+    assert graph.act(graph.mover, MoveTo.Goal(joints=START, gripper=OPEN_GRIP)).outcome == StepResult.DONE
     return graph
 
 
 def step(arm, action):
-    return arm.act(
-        arm.stepper, JointStep.Goal(increments=actions.INCREMENTS[action], gripper=int(actions.GRIPS[action]))
-    )
+    return arm.act(arm.stepper, JointStep.Goal(increments=INCREMENTS[action], gripper=int(GRIPS[action])))
 
 
 def test_steps_add_up_without_drift(arm):
@@ -76,7 +71,7 @@ def test_the_table_stops_a_descent_and_a_close(arm):
         step(arm, 0)
     results = [step(arm, 2) for _ in range(45)]
     assert results[-1].outcome == StepResult.REFUSED and "table" in results[-1].reason
-    close = step(arm, actions.CLOSE)
+    close = step(arm, CLOSE)
     assert "table" in close.reason and not close.gripper_closed
 
 
@@ -86,12 +81,14 @@ def test_the_table_stops_a_descent_and_a_close(arm):
         JointStep.Goal(increments=[float("nan")] * 6),
         JointStep.Goal(increments=[1.0, 0, 0, 0, 0, 0.0]),
         JointStep.Goal(gripper=7),
-        JointStep.Goal(increments=actions.INCREMENTS[0], observed=Time(nanosec=1)),
+        JointStep.Goal(increments=[0.01] * 5),
+        MoveTo.Goal(),
+        JointStep.Goal(increments=INCREMENTS[0], observed=Time(nanosec=1)),
         MoveTo.Goal(joints=np.zeros(6)),
         MoveTo.Goal(joints=np.degrees(START)),
         MoveTo.Goal(joints=START, duration=float("inf")),
     ],
-    ids=["nan", "large", "gripper", "stale", "range", "degrees", "duration"],
+    ids=["nan", "large", "gripper", "five", "none", "stale", "range", "degrees", "duration"],
 )
 def test_bad_goals_move_nothing(arm, goal):
     result = arm.act(arm.stepper if isinstance(goal, JointStep.Goal) else arm.mover, goal)

@@ -3,20 +3,20 @@ import json
 import numpy as np
 import pytest
 import trimesh
-from conftest import assert_refused
+from conftest import ARM, assert_refused, object_positions
 
-from mico_env import lift, shapes
+from mico_env import shapes
 from mico_env.cell import Cell
+from mico_env.environment import Environment
 from mico_env.feasibility import load_cell
-from mico_env.lift_env import LiftVectorEnv
-from mico_env.limits import clearances
-from mico_env.robox.contact import ContactModel, resize
+from mico_env.motion.limits import clearances
+from mico_env.robox.contact import Simulation, resize
 from mico_env.robox.props import Furniture
-from mico_sim_bringup.meshes import hull_triangles
+from mico_sim_bringup.gazebo.meshes import hull_triangles
 
 
 def started(suite, count=40, **options):
-    env = LiftVectorEnv(count, suite=suite, **options)
+    env = Environment(count, suite=suite, **options)
     return env, env.reset(seed=3)[0]["image"][..., 0].astype(int)
 
 
@@ -24,7 +24,7 @@ def oracle_paths(env, steps=330):
     """The object's positions (steps, worlds, 3) until each first episode ends, and whether it was lifted."""
     paths, lifted = [], np.zeros(env.num_envs, bool)
     while len(paths) < steps and not lifted.all():
-        paths.append(np.where(lifted[:, None], np.nan, env.object_positions))
+        paths.append(np.where(lifted[:, None], np.nan, object_positions(env)))
         lifted |= env.step(env.oracle_actions())[2]
     return np.array(paths), lifted
 
@@ -34,14 +34,14 @@ def test_the_oracle_lifts_other_objects_from_where_they_rest(suite, height):
     env, _ = started(suite, 6)
     env.robox.worlds["object_moving"] = True
     env.robox.wait(0, 0.5)
-    assert env.object_positions[:, 2] == pytest.approx(height / 2, abs=3e-4)
+    assert object_positions(env)[:, 2] == pytest.approx(height / 2, abs=3e-4)
     assert oracle_paths(env)[1].all()
 
 
 @pytest.mark.parametrize("shape", [shapes.BOX, shapes.CYLINDER, shapes.SPHERE])
 def test_a_resized_object_has_the_size_of_one_that_was_built_so(shape):
     size = {shapes.BOX: (0.03, 0.05, 0.06), shapes.CYLINDER: (0.03, 0.03, 0.06), shapes.SPHERE: (0.06,) * 3}[shape]
-    resized, built = (ContactModel(cell, shape, Furniture()) for cell in (Cell(), Cell(object={"size": size})))
+    resized, built = (Simulation(cell, shape, Furniture()) for cell in (Cell(), Cell(object={"size": size})))
     resize(resized.handle, np.divide(size, 2))
     used = built.handle.size > 0
     assert (resized.handle.size[used] == built.handle.size[used]).all() and resized.handle.radius >= built.handle.radius
@@ -76,8 +76,8 @@ def test_the_camera_moves_the_full_way_and_keeps_the_cube_in_view():
 
 def test_the_area_and_the_light_change_by_their_levels():
     (plain, images), (wide, _), (_, dark) = started("varied"), started("area"), started("lighting=-0.4")
-    assert wide.object_positions.std(axis=0)[:2].prod() == pytest.approx(
-        2.25 * plain.object_positions.std(0)[:2].prod()
+    assert object_positions(wide).std(axis=0)[:2].prod() == pytest.approx(
+        2.25 * object_positions(plain).std(0)[:2].prod()
     )
     assert 0.53 < dark.mean() / images.mean() < 0.61  # shadows take a little more
 
@@ -94,7 +94,7 @@ def test_a_knock_moves_the_cube_before_the_grasp_and_a_drop_brings_it_down():
 def test_the_thesis_starts_are_within_the_limits(suite, low, high):
     env, _ = started(suite, 1)
     joints = env.robox.worlds["joints"].copy()
-    assert low < lift.hand_states(joints)[0, 2] < high and clearances(env.robox.limits, joints[0], True, True).min() > 0
+    assert low < ARM.grasp_points(joints)[0, 2] < high and clearances(env.robox.limits, joints[0], True, True).min() > 0
 
 
 @pytest.mark.parametrize("suite", ["height=2", "sphere=1", "distractors=1.5", "camera=far", "area=nan"])

@@ -3,10 +3,10 @@ import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
 
-from mico_env import actions, lift
-from mico_env.environments import vector_env
+from mico_env.environment import Environment
+from mico_env.motion.steering import Steering
+from mico_env.motion.steps import CONTINUOUS_STEP
 from mico_env.settings import InputError
-from mico_env.steering import Steering
 from mico_env.task import grasp_points
 from mico_env.tasks import CLASSES
 
@@ -24,13 +24,13 @@ def successes(env, act, steps):
 
 @pytest.mark.parametrize("task", CLASSES)
 def test_standing_still_does_no_task(task):
-    env = vector_env(task, 16, actions="continuous", observation="state")
+    env = Environment(16, task=task, actions="continuous", observation="state")
     assert not successes(env, lambda: np.zeros(env.action_space.shape), 30).any()
 
 
 @pytest.mark.parametrize(("task", "height"), [("place", 0.0225), ("stack", 0.0675)])
 def test_the_oracle_puts_the_cube_down_by_contact(task, height):
-    env, ends = vector_env(task, 16, observation="state"), []
+    env, ends = Environment(16, task=task, observation="state"), []
     env.reset(seed=5)
     for _ in range(90):
         done = env.step(env.oracle_actions())[2]
@@ -44,7 +44,7 @@ def test_the_oracle_puts_the_cube_down_by_contact(task, height):
 
 @pytest.mark.parametrize(("hooks", "opens"), [(True, True), (False, False)])
 def test_the_door_opens_only_when_the_fingers_are_in_its_handle(hooks, opens):
-    env, pulling = vector_env("door", 8), np.zeros(8, bool)
+    env, pulling = Environment(8, task="door"), np.zeros(8, bool)
     steering = Steering(env.cell)
 
     def act():
@@ -61,14 +61,14 @@ def test_the_door_opens_only_when_the_fingers_are_in_its_handle(hooks, opens):
 
 @pytest.mark.parametrize("chosen", range(5))
 def test_each_object_in_the_clutter_can_be_lifted(chosen):
-    env = vector_env("clutter", 8, observation="state")
+    env = Environment(8, task="clutter", observation="state")
     steering, lifted = Steering(env.cell), 0
     env.reset(seed=5)
     for _ in range(80):
         joints, closed, points = env.truth()
         goals = points[:, chosen] * (1, 1, 0) + (0, 0, 0.2)
         done = env.step(steering.pick_and_place(joints, closed, points[:, chosen], goals))[2]
-        lifted += (env.truth()[2][done, chosen, 2] > lift.LIFT_HEIGHT).sum()
+        lifted += (env.truth()[2][done, chosen, 2] > 0.1).sum()
     assert lifted >= 4
 
 
@@ -87,9 +87,7 @@ def test_planar_reach_moves_three_joints_and_stacks_four_frames():
 def test_a_continuous_action_is_clipped_to_one_step():
     env = gymnasium.make("Mico/Place-v0")
     before, after = env.reset(seed=0)[0], env.step(np.array([50, -0.5, 0, 0, 0, 0, 1]))[0]
-    assert (after["joints"] - before["joints"])[:3] == pytest.approx(
-        actions.CONTINUOUS_STEP * np.array([1, -0.5, 0]), abs=1e-5
-    )
+    assert (after["joints"] - before["joints"])[:3] == pytest.approx(CONTINUOUS_STEP * np.array([1, -0.5, 0]), abs=1e-5)
     assert after["gripper_closed"] == 1
     for wrong in (np.full(7, np.nan), np.zeros(6), 3):
         with pytest.raises(InputError, match="7 finite numbers"):
@@ -98,7 +96,7 @@ def test_a_continuous_action_is_clipped_to_one_step():
 
 @pytest.mark.parametrize("task", ["clutter", "door"])
 def test_worlds_with_props_do_not_disturb_each_other(task):
-    many, one = (vector_env(task, count, observation="state") for count in (40, 1))
+    many, one = (Environment(count, task=task, observation="state") for count in (40, 1))
     for env in (many, one):
         env.reset(seed=3)
         steering = Steering(env.cell)

@@ -3,18 +3,22 @@ import json
 import numpy as np
 import pytest
 import torch
-from conftest import TINY, assert_refused
+from conftest import (
+    CLOSE,
+    OPEN,
+    assert_refused,
+    new_learner,
+    restored,
+    tiny,
+)
 
 from mico_dqn_agent import Policy
-from mico_dqn_agent.networks import QNetwork
-from mico_dqn_agent.recipe import SHIPPED, load_recipe
-from mico_dqn_agent.replay import SUCCEEDED
-from mico_dqn_agent.run import Run
-from mico_dqn_agent.trainer import Trainer
-from mico_dqn_agent.weights import load_weights
-from mico_env import actions
-from mico_env.cell import Cell
-from mico_env.lift_env import LiftVectorEnv
+from mico_dqn_agent.data.replay import SUCCEEDED
+from mico_dqn_agent.networks.q_network import QNetwork
+from mico_dqn_agent.runs.recipes import SHIPPED, load_recipe
+from mico_dqn_agent.runs.run import Run
+from mico_dqn_agent.runs.weights import load_weights
+from mico_env.environment import Environment
 
 
 def test_the_network_has_the_thesis_layers_and_every_recipe_its_settings():
@@ -27,7 +31,7 @@ def test_the_network_has_the_thesis_layers_and_every_recipe_its_settings():
 
 
 def rewards_of(kind, first):
-    env = LiftVectorEnv(1, suite="above", reward=kind)
+    env = Environment(1, suite="above", reward=kind)
     env.reset(seed=0)
     rewards, lifted = [env.step(np.array([action]))[1][0] for action in first], False
     while not lifted:
@@ -37,29 +41,29 @@ def rewards_of(kind, first):
 
 
 def test_the_rewards():
-    gripper = [actions.OPEN, actions.CLOSE, actions.CLOSE, actions.OPEN]
+    gripper = [OPEN, CLOSE, CLOSE, OPEN]
     for kind, redundant in (("sparse", -1), ("penalised", -10)):
         *steps, last = rewards_of(kind, gripper)
         assert steps[:4] == [redundant, -1, redundant, -1] and set(steps[4:]) == {-1} and last == 100
-    near, shaped = rewards_of("distance", [actions.OPEN]), rewards_of("shaped", [actions.OPEN])
+    near, shaped = rewards_of("distance", [OPEN]), rewards_of("shaped", [OPEN])
     assert near[0] == shaped[0] == pytest.approx(np.exp(-20 * 0.04), abs=0.01) and max(near[:-1]) < 1
     assert shaped[-1] - near[-1] == pytest.approx(6) and 100 < near[-1] < 101
 
 
-def test_oracle_episodes_are_learned_from_but_never_count_as_successes(tmp_path):
+def test_oracle_episodes_are_learned_from_but_never_count_as_successes():
     changes = {"worlds": 8, "round_steps": 150, "suite": "above", "epsilon_start": 0.5, "warmup_steps": 10**6}
-    recipe = load_recipe("thesis-joints-o-greedy+small").overridden({**changes, "replay_size": 4096})
-    trainer = Trainer(Run(tmp_path, recipe, Cell(), 0), torch.device("cpu"))
+    recipe = load_recipe("thesis-joints-o-greedy+small", **changes, replay_size=4096)
+    trainer = new_learner(recipe)
     for _ in range(3):
-        trainer.round()
+        trainer.advance()
     assert (trainer.robox.replay.get_rows(0, 451)["status"] == SUCCEEDED).sum() >= 5
-    assert trainer.robox.summary()[0] == 0 != trainer.robox.summary()[1]
+    assert trainer.stats.mean().success == 0 != trainer.stats.mean().reward
 
 
 def test_agent_c_starts_from_agent_a(mico, tmp_path):
     def train(name, agent, *words):
         recipe = f"thesis-agent-{agent}+compact"
-        return mico("train", "--out", tmp_path / name, "--recipe", recipe, "--steps", 200, *TINY, *words)
+        return mico("train", "--out", tmp_path / name, "--recipe", recipe, "--steps", 200, *tiny(recipe), *words)
 
     assert train("a", "a").returncode == 0
     assert train("c", "c", "--init", tmp_path / "a", "--seed", 1, "--warmup-steps", 1000).returncode == 0
@@ -74,6 +78,4 @@ def test_agent_c_starts_from_agent_a(mico, tmp_path):
 def test_the_thesis_network_takes_an_update_for_each_step(mico, tmp_path):
     words = "--recipe", "thesis-agent-a", "--replay-size", 1024, "--warmup-steps", 10, "--head-batch", 2, "--steps", 14
     assert mico("train", "--out", tmp_path, *words).returncode == 0
-    trainer = Trainer(Run.open(tmp_path), torch.device("cpu"))
-    trainer.restore()
-    assert trainer.dqn.tensors()["head_optimizer.count"] == 4
+    assert restored(tmp_path).method.tensors()["head_optimizer.count"] == 4

@@ -8,18 +8,18 @@ import time
 
 import pytest
 import torch
-from conftest import MICO, ROOT, TINY, assert_refused
+from conftest import (
+    MICO,
+    ROOT,
+    TINY,
+    assert_refused,
+    restored,
+    tiny,
+)
 
-from mico_dqn_agent import Policy
-from mico_dqn_agent.run import Run
-from mico_dqn_agent.trainer import Trainer
-from mico_dqn_agent.training import Budget, training
-
-
-def restored(folder):
-    trainer = Trainer(Run.open(folder), torch.device("cpu"))
-    trainer.restore()
-    return trainer
+from mico_dqn_agent import Policy, learners
+from mico_dqn_agent.runs.run import Run
+from mico_dqn_agent.training.loop import Budget, open_training
 
 
 def metrics(folder):
@@ -36,13 +36,13 @@ def test_the_default_recipe_learns_to_lift(mico, tmp_path):
 @pytest.mark.parametrize("recipe", ["default", "reward-only", "pixels", "robust", "thesis-o-greedy+compact"])
 def test_a_resumed_run_equals_an_unbroken_one(mico, tmp_path, recipe):
     whole, pieces = tmp_path / "whole", tmp_path / "en pièces"
-    options = [*TINY, "--device", "cpu", "--recipe", recipe]
+    options = [*tiny(recipe), "--device", "cpu", "--recipe", recipe]
     mico("train", "--out", whole, "--steps", 3000, *options)
     mico("train", "--out", pieces, "--steps", 700, *options)
     for steps in (1500, 3000):
         assert mico("train", "--out", pieces, "--steps", steps, "--resume", "--device", "cpu").returncode == 0
     first, second = restored(whole), restored(pieces)
-    torch.testing.assert_close(first.dqn.tensors(), second.dqn.tensors(), rtol=0, atol=0)
+    torch.testing.assert_close(first.method.tensors(), second.method.tensors(), rtol=0, atol=0)
     torch.testing.assert_close(first.robox.replay.columns, second.robox.replay.columns, rtol=0, atol=0)
     assert metrics(whole) == metrics(pieces) != []
 
@@ -50,7 +50,7 @@ def test_a_resumed_run_equals_an_unbroken_one(mico, tmp_path, recipe):
 def test_a_run_of_format_1_from_before_the_suites_resumes(mico, tmp_path):
     run = shutil.copytree(ROOT / "tests" / "fixtures" / "run-format-1", tmp_path / "run")
     before = restored(run)
-    assert before.steps == 40 and (before._actor.env.robox.worlds["object_half"] == 0.0225).all()
+    assert before.steps == 40 and (before.env.robox.worlds["object_half"] == 0.0225).all()
     assert mico("train", "--out", run, "--resume", "--steps", 60).returncode == 0
     torch.testing.assert_close(*(trainer.robox.replay.get_rows(0, 21) for trainer in (before, restored(run))))
 
@@ -101,10 +101,10 @@ def test_a_start_up_that_uses_the_time_is_named_and_so_is_an_untrained_policy(mi
 
 def test_a_budget_without_a_start_begins_after_the_first_round(tmp_path):
     run = Run.plan(tmp_path, False, overrides={"worlds": 8, "replay_size": 1024})
-    with training(run, False, Budget(started=None, seconds=1e-9), "cpu") as sitting:
-        assert sitting.elapsed == 0 and not sitting.out_of_time
-        sitting.advance()
-        assert sitting.finished
+    with open_training(run, False, Budget(started=None, seconds=1e-9), "cpu") as training:
+        assert training.elapsed == 0 and not training.out_of_time
+        training.train()
+        assert training.finished
 
 
 @pytest.mark.parametrize(
@@ -116,7 +116,7 @@ def test_a_budget_without_a_start_begins_after_the_first_round(tmp_path):
     ],
 )
 def test_a_failure_in_the_first_round_is_one_line_and_leaves_no_run(mico, tmp_path, monkeypatch, failure, line):
-    monkeypatch.setattr(Trainer, "round", lambda _: failure())
+    monkeypatch.setattr(learners.named("dqn").Learner, "round", lambda _: failure())
     result = mico("train", "--out", tmp_path / "new" / "run", *TINY)
     assert result.returncode and result.stderr.splitlines()[-1].startswith(line)
     assert not list(tmp_path.iterdir())
@@ -155,6 +155,11 @@ def test_an_existing_run_is_never_overwritten(mico, tmp_path):
             ["--recipe", "thesis-agent-b+compact", "--head-batch", "65536", "--head-updates", "1024"],
             "head_batch",
         ),
+        (["--imagination", "2"], "imagination has no effect with learner dqn"),
+        (["--recipe", "naf", "--eye-rate", "0.1"], "eye_rate has no effect with network state"),
+        (["--recipe", "reinforce", "--replay-size", "2048"], "replay_size has no effect with learner reinforce"),
+        (["--recipe", "trpo", "--averaging", "0.5"], "averaging has no effect with algorithm trpo"),
+        (["--recipe", "place", "--knock-rate", "0.1"], "knock_rate has no effect in task place"),
         (["--init", "robust"], "another network"),
         (["--seconds", "nan"], "--seconds"),
         (["--steps", "5", "--seconds", "5"], "not allowed"),

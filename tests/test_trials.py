@@ -12,8 +12,8 @@ from rclpy.action import ActionServer
 from rig import CELL, CORE, Rig, calibrate_on_mock, over
 from ros_tools import TIMEOUT, Probe, started
 
-from mico_env import actions
 from mico_env.cell import Cell
+from mico_env.specs import CLOSE_GRIP
 from mico_interfaces.msg import Decision, TimeStep
 from mico_nodes.messages import seconds
 from mico_real_bringup.driver import HOME, NODE
@@ -41,7 +41,9 @@ def test_a_rehearsal_is_scored_and_leaves_a_real_driver_alone(real_driver, tmp_p
         output, errors = process.communicate()
     assert process.returncode == 0, errors
     score, summary = json.loads(output), json.loads((tmp_path / "é" / "trials.json").read_text())
-    assert score["detector_agrees"] == 1 and score["median_steps"] > 20 and not score["violations"]
+    assert (
+        score["successes"] == score["detector_agrees"] == 1 and score["median_steps"] > 20 and not score["violations"]
+    )
     for trial in summary["trials"]:
         episode = np.load(tmp_path / "é" / trial["frames"])
         assert episode["images"].shape == (trial["steps"] + 1, 64, 64) and np.isfinite(episode["q_values"][0]).all()
@@ -85,7 +87,7 @@ def test_halts_between_and_in_trials(tmp_path):
         rig.arm()
         rig.move(over(x + 0.06, y, 0.06))
         rig.place(x + 0.06, y)
-        rig.move(over(x + 0.06, y, 0.005), actions.CLOSE_GRIP)
+        rig.move(over(x + 0.06, y, 0.005), CLOSE_GRIP)
         rig.move(over(x + 0.06, y, 0.08))
         assert rig.order("park").success
         assert rig.halted(TIMEOUT) == "it is parked"

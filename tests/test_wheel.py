@@ -46,6 +46,10 @@ def test_the_wheel_trains_scores_and_acts_on_the_newest_python(installed):
     assert (major, minor, is_action) == ("3", "15", "True") and not Path(path).is_relative_to(ROOT)
 
 
+def test_the_wheel_calibrates_without_ros(installed, tmp_path):
+    assert_refused(installed("mico", "calibrate", "--from", "nowhere", "--out", "cell.yaml"), "nowhere")
+
+
 def test_an_extra_without_a_build_says_so(installed, tmp_path):
     assert_refused(installed("mico", "sweep", "--out", "sweep"), "Ray", "no build for Python 3.15", "needs Python 3.14")
     assert not (tmp_path / "sweep").exists()

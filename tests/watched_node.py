@@ -1,14 +1,14 @@
-"""Runs a node's module, and notes in a file where it compiles, or loads from Numba's cache, after saying it is ready.
+"""Runs a node, and notes in a file where it compiles, or loads from Numba's cache, after saying it is ready.
 
-Usage: watched_node.py FILE MODULE [ROS arguments]
+Usage: watched_node.py FILE MODULE:CLASS [ROS arguments]
 """
 
-import runpy
 import sys
 import traceback
 
 from numba.core import event
 
+from mico_nodes import start
 from mico_nodes.node import Node
 
 
@@ -33,4 +33,4 @@ class LateCompiling(event.Listener):
 
 if __name__ == "__main__":
     event.register("numba:compiler_lock", LateCompiling(sys.argv.pop(1)))
-    runpy.run_module(sys.argv.pop(1), run_name="__main__", alter_sys=True)
+    start.main()

@@ -8,5 +8,5 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/mico_description"]),
         ("share/mico_description", ["package.xml"]),
     ],
-    package_data={"": ["urdf/*"]},
+    package_data={"": ["arms/*"]},
 )

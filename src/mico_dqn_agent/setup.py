@@ -8,6 +8,6 @@ setup(
         ("share/ament_index/resource_index/packages", ["resource/mico_dqn_agent"]),
         ("share/mico_dqn_agent", ["package.xml"]),
     ],
-    package_data={"": ["recipes/*", "policies/*/*", "page.html"]},
+    package_data={"": ["recipes/*", "policies/*/*", "page.html", "format_1.yaml"]},
     entry_points={"console_scripts": ["mico = mico_dqn_agent.cli:main"]},
 )

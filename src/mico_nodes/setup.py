@@ -1,7 +1,5 @@
 from setuptools import find_packages, setup
 
-EXECUTABLES = "camera episode_manager joint_step_server learner policy recorder visualizer".split()
-
 setup(
     name="mico_nodes",
     version="0.1.0",
@@ -12,7 +10,7 @@ setup(
     ],
     package_data={"": ["parameters.yaml", "loopback.xml"]},
     entry_points={
-        "console_scripts": [f"{name} = mico_nodes.executables:{name}" for name in EXECUTABLES],
+        "console_scripts": ["node = mico_nodes.start:main"],
         "mico.commands": ["localhost = mico_nodes.localhost_command"],
     },
 )

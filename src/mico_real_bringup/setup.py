@@ -2,8 +2,6 @@ from glob import glob
 
 from setuptools import find_packages, setup
 
-EXECUTABLES = "bridge calibration_recorder console episode_manager mock_driver prepare".split()
-
 setup(
     name="mico_real_bringup",
     version="0.1.0",
@@ -14,11 +12,7 @@ setup(
         ("share/mico_real_bringup/launch", glob("launch/*.py")),
     ],
     entry_points={
-        "console_scripts": [f"{name} = mico_real_bringup.executables:{name}" for name in EXECUTABLES],
         "mico.backends": ["mock = mico_real_bringup.rehearsal"],
-        "mico.commands": [
-            "calibrate = mico_real_bringup.calibrate_command",
-            "operate = mico_real_bringup.operate_command",
-        ],
+        "mico.commands": ["operate = mico_real_bringup.operate_command"],
     },
 )

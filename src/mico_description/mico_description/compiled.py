@@ -79,7 +79,8 @@ def _cache_folder(module: str) -> Path | None:
 
 def compiled[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile `function` on its first call. It releases the GIL."""
-    folder, default_folder = _cache_folder(function.__module__), numba.config.CACHE_DIR
+    folder = _cache_folder(function.__module__)
+    default_folder = numba.config.CACHE_DIR
     _notice.is_cached[function] = folder is not None
     numba.config.CACHE_DIR = str(folder or "")
     try:

@@ -8,7 +8,6 @@ from pathlib import Path
 
 # Parsing the files with `ast` would add a tenth of a second to each start.
 _IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|(?:\\\n|.)*)", re.MULTILINE)
-_XACROS = sorted(Path(__file__).parent.glob("urdf/*.xacro"))
 
 
 @cache
@@ -37,13 +36,14 @@ def _imported_names(file: Path, package: str) -> set[str]:
 
 
 def sources_of(module: str) -> list[Path]:
-    """Its file, the xacro, and what it imports, however indirectly, from its own package and from ours."""
+    """Its file and what it imports, however indirectly, from its own package and from ours."""
     followed = {module.partition(".")[0], "mico_description", "mico_env"}
-    files, waiting = {module: Path(str(sys.modules[module].__file__))}, [module]
+    files = {module: Path(str(sys.modules[module].__file__))}
+    waiting = [module]
     for name in waiting:
         package = name if files[name].stem == "__init__" else name.rpartition(".")[0]
         for imported in _imported_names(files[name], package) - files.keys():
             if imported.partition(".")[0] in followed and (file := _file_of(imported)):
                 files[imported] = file
                 waiting.append(imported)
-    return [files[name] for name in sorted(files)] + _XACROS
+    return [files[name] for name in sorted(files)]

@@ -17,6 +17,12 @@ def vector(values: Array) -> Vector:
 
 
 @compiled
+def store(a: Vector, out: Array) -> None:
+    for axis in range(3):
+        out[axis] = a[axis]
+
+
+@compiled
 def column(pose: Array, index: int) -> Vector:
     """A pose's x, y or z axis (0 to 2) or its position (3)."""
     return pose[0, index], pose[1, index], pose[2, index]
@@ -56,7 +62,9 @@ def norm(a: Vector) -> float:
 def compose(outer: Array, inner: Array, out: Array) -> None:
     """Write the pose `inner`, given in the frame `outer`, to `out` in that frame's parent."""
     for row in range(3):
-        x, y, z = outer[row, 0], outer[row, 1], outer[row, 2]
+        x = outer[row, 0]
+        y = outer[row, 1]
+        z = outer[row, 2]
         for index in range(4):
             out[row, index] = x * inner[0, index] + y * inner[1, index] + z * inner[2, index]
         out[row, 3] += outer[row, 3]

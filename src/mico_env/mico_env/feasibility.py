@@ -1,19 +1,17 @@
 """Refuses a cell in which the task cannot be learned, before any time is spent on it."""
 
-import itertools
 from pathlib import Path
 
 import numpy as np
 
-from mico_description.vectors import Array
-from mico_env import actions, lift
-from mico_env.camera import observation_pinhole, project
 from mico_env.cell import Cell
-from mico_env.limits import Limits
-from mico_env.observation import SIZE
-from mico_env.oracle import Oracle
+from mico_env.motion.oracle import Oracle
 from mico_env.settings import InputError
+from mico_env.specs import CLOSE_GRIP
+from mico_env.task import Task
+from mico_env.vision.pinhole import NEAREST_DEPTH, observation_pinhole, project
 
+REACH_STEPS = 300  # of an episode's 400
 MIN_OBJECT_PIXELS = 3
 
 
@@ -30,20 +28,17 @@ def load_cell(path: Path | str | None) -> Cell:
     return cell
 
 
-def area_corners(cell: Cell) -> Array:
-    """(4, 3): the centre of a cube that lies in each corner of its area."""
-    return np.array([(x, y, cell.rest_height) for x, y in itertools.product(cell.object.area.x, cell.object.area.y)])
-
-
 def check_reach(cell: Cell) -> None:
     """The oracle must get from the start to each corner of the area, with steps left to lift."""
-    limits, oracle, corners = Limits.of(cell), Oracle(cell), area_corners(cell)
-    start = lift.draw_episode(cell, limits, "static", np.random.default_rng(0)).joints
-    joints, reached = np.tile(start, (len(corners), 1)), np.zeros(len(corners), bool)
-    for _ in range(lift.MAX_STEPS * 3 // 4):
+    oracle = Oracle(cell)
+    corners = cell.area_corners
+    start = Task(cell).draw_around_middle(np.random.default_rng(0), variety=0.0)
+    joints = np.tile(start.joints, (len(corners), 1))
+    reached = np.zeros(len(corners), bool)
+    for _ in range(REACH_STEPS):
         best = oracle.scores(joints, np.zeros(len(corners), bool), corners).argmax(axis=1)
-        joints += actions.INCREMENTS[best]
-        reached |= best == actions.CLOSE
+        joints += oracle.steps.increments[best]
+        reached |= oracle.steps.grips[best] == CLOSE_GRIP
     for x, y, _ in corners[~reached]:
         raise InputError(f"object.area is out of reach: the hand cannot get from the start to grasp at ({x:g}, {y:g})")
 
@@ -53,10 +48,10 @@ def check_view(cell: Cell) -> None:
     if cell.camera.position[2] <= cell.rest_height:
         raise InputError("object.area is out of view: the camera is not above the table")
     pinhole = observation_pinhole(cell.camera)
-    for x, y, z in area_corners(cell):
+    for x, y, z in cell.area_corners:
         column, row, depth = project(pinhole, (x, y, z))
-        width = pinhole.focal * min(cell.object.size) / max(depth, 1e-3)
-        if depth <= 0 or min(column, row) < width / 2 or max(column, row) > SIZE - width / 2:
+        width = pinhole.focal * min(cell.object.size) / max(depth, NEAREST_DEPTH)
+        if depth <= 0 or min(column, row) < width / 2 or max(column, row) > cell.camera.image.size - width / 2:
             raise InputError(f"object.area is out of view: the camera does not see a cube at ({x:g}, {y:g})")
         if width < MIN_OBJECT_PIXELS:
             raise InputError(

@@ -1,7 +1,7 @@
 """Validated settings that users write as YAML."""
 
 import difflib
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any, Self
 
@@ -63,6 +63,11 @@ def read_yaml(path: Path) -> dict[str, Any]:
     return values
 
 
+def unknown_key(key: object, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(str(key), known, n=1)
+    return f"unknown key {key!r}; " + (f"did you mean '{close[0]}'?" if close else f"the keys are {', '.join(known)}")
+
+
 class Settings(pydantic.BaseModel):
     """Immutable, finite, and strict about its keys."""
 
@@ -73,9 +78,7 @@ class Settings(pydantic.BaseModel):
     def _refuse_unknown_keys(cls, values: Any) -> Any:
         for key in values if isinstance(values, Mapping) else ():
             if key not in cls.model_fields:
-                close = difflib.get_close_matches(str(key), cls.model_fields, n=1)
-                hint = f"did you mean '{close[0]}'?" if close else f"the keys are {', '.join(cls.model_fields)}"
-                raise ValueError(f"unknown key {key!r}; {hint}")
+                raise ValueError(unknown_key(key, cls.model_fields))
         return values
 
     @classmethod
@@ -99,5 +102,6 @@ class Settings(pydantic.BaseModel):
     def read(cls, path: Path | str) -> Self:
         return cls.parse(read_yaml(Path(path)), path)
 
-    def to_yaml(self) -> str:
-        return yaml.safe_dump(self.model_dump(mode="json"), sort_keys=False, default_flow_style=None)
+    def to_yaml(self, exclude: Collection[str] = ()) -> str:
+        values = self.model_dump(mode="json", exclude=set(exclude))
+        return yaml.safe_dump(values, sort_keys=False, default_flow_style=None)

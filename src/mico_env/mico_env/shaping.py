@@ -9,19 +9,24 @@ import numpy as np
 
 from mico_description.vectors import Array
 from mico_env.cell import Cell
-from mico_env.lift import hand_states
 
 # The weights are in the units of the task's own potential: metres of the way to the cube.
-FREE_TILT, TILT_WEIGHT = math.radians(8), 0.15  # of the hand from straight down; per rad
-FREE_TURN, TURN_WEIGHT = math.radians(20), 0.05  # of the fingers' closing line from the camera's line of sight
+FREE_TILT = math.radians(8)  # of the hand from straight down
+TILT_WEIGHT = 0.15  # per rad
+FREE_TURN = math.radians(20)  # of the fingers' closing line from the camera's line of sight
+TURN_WEIGHT = 0.05  # per rad
 ASIDE_WEIGHT = 0.7  # of the level distance, so that lining up comes before descending
-FUNNEL_RADIUS, FUNNEL_SLOPE, FUNNEL_HEIGHT = 0.025, 1.5, 0.06  # a hand below this funnel would push the cube
-GRIP_GAIN, GRIP_REACH, CLOSED_COST = 0.1, 0.02, 0.03  # closing pays only within about 2 cm of the cube's centre
+FUNNEL_RADIUS = 0.025  # m. A hand below this funnel would push the cube
+FUNNEL_SLOPE = 1.5
+FUNNEL_HEIGHT = 0.06  # m
+GRIP_GAIN = 0.1
+GRIP_REACH = 0.02  # m from the cube's centre, within which closing pays
+CLOSED_COST = 0.03
 
 
 def grasp_potential(cell: Cell, joints: Array, closed: Array, object_positions: Array) -> Array:
     """For n states. It is highest with the hand pointing down and closed around the cube."""
-    grasp_point, pointing, closing = np.split(hand_states(joints.astype(float)), 3, axis=1)
+    grasp_point, pointing, closing = cell.arm.hand_states(joints)
     offset = object_positions - grasp_point
     aside = np.hypot(offset[:, 0], offset[:, 1])
     too_low = np.clip(FUNNEL_SLOPE * (aside - FUNNEL_RADIUS), 0, FUNNEL_HEIGHT) + offset[:, 2]

@@ -7,7 +7,7 @@ uint8 FAILED=2  # stopped short: stalled, cancelled or replaced
 uint8 outcome
 string reason  # empty when DONE
 builtin_interfaces/Time stamp  # from when the arm was at rest
-float64[6] joints  # rad, measured
+float64[] joints  # rad, measured
 bool gripper_closed  # as commanded
 
 # Of a JointStep:

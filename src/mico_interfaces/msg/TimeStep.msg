@@ -4,8 +4,8 @@
 uint32 episode
 uint32 step  # 0 after a reset
 bool scored  # false while training, when the policy explores
-sensor_msgs/Image image  # mono8, 64x64; its stamp is the time step's
-float64[6] joints  # rad
+sensor_msgs/Image image  # the observation; its stamp is the time step's
+float64[] joints  # rad
 bool gripper_closed
 float64[] goal  # x, y, z in the frame `world`, for a task that tells the policy where to go; else empty
 int8 action -1  # or -1 for a continuous one

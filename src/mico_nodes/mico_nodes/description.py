@@ -3,30 +3,27 @@
 from xml.etree.ElementTree import SubElement, fromstring, tostring
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 from sensor_msgs.msg import CameraInfo
 
-from mico_description.arm import rotation
-from mico_description.urdf import robot_description
 from mico_description.vectors import Array
-from mico_env.camera import camera_pose, frame_pinhole
-from mico_env.cell import Camera
+from mico_env.cell import Camera, Cell
+from mico_env.vision.pinhole import camera_pose, frame_pinhole
 from mico_nodes.messages import CAMERA_FRAME, WORLD_FRAME
 
 BODY_FRAME = "camera_link"  # x forward, y left, z up
 OPTICAL_RPY = (-np.pi / 2, 0.0, -np.pi / 2)  # of the optical frame in it: x right, y down, z forward
 
 
-def body_angles(optical_axes: Array) -> tuple[float, float, float]:
+def body_angles(optical_axes: Array) -> Array:
     """Roll, pitch and yaw of a camera's body, given its optical axes as columns."""
-    forward, left, up = (optical_axes @ rotation(*OPTICAL_RPY).T).T
-    pitch = np.atan2(-forward[2], np.hypot(*forward[:2]))
-    if abs(forward[2]) > 1 - 1e-9:
-        return 0.0, pitch, np.atan2(-left[0], left[1])
-    return np.atan2(left[2], up[2]), pitch, np.atan2(forward[1], forward[0])
+    body = Rotation.from_matrix(optical_axes) * Rotation.from_euler("xyz", OPTICAL_RPY).inv()
+    return np.asarray(body.as_euler("xyz", suppress_warnings=True))  # looking straight down, any of the answers will do
 
 
-def description_with_camera(camera: Camera, **xacro: str) -> str:
-    robot, pose = fromstring(robot_description(**xacro)), camera_pose(camera)
+def description_with_camera(cell: Cell, **xacro: str) -> str:
+    robot = fromstring(cell.arm.description(**xacro))
+    pose = camera_pose(cell.camera)
     for parent, child, position, angles in (
         (WORLD_FRAME, BODY_FRAME, pose[:, 3], body_angles(pose[:, :3])),
         (BODY_FRAME, CAMERA_FRAME, (0, 0, 0), OPTICAL_RPY),

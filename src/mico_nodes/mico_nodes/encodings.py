@@ -10,7 +10,8 @@ from mico_description.vectors import Array
 from mico_env.settings import InputError
 
 JPEG_START = b"\xff\xd8\xff"
-LUMA_BLACK, LUMA_GAIN = 16, 255 / 219  # YUV's luma spans only 16 to 235
+LUMA_BLACK = 16  # YUV's luma spans only 16 to 235
+LUMA_GAIN = 255 / 219
 
 
 class Layout(NamedTuple):
@@ -52,7 +53,8 @@ def _decompressed(data: Array) -> Array | None:
 def _unpacked(frame: Any, data: Array) -> Array:
     if (layout := LAYOUTS.get(frame.encoding)) is None:
         raise InputError(f"the encoding {frame.encoding!r:.40} is no colour or grey picture's: choose one such as rgb8")
-    rows, row_bytes = round(frame.height * layout.rows), frame.width * layout.channels * layout.sample_bytes
+    rows = round(frame.height * layout.rows)
+    row_bytes = frame.width * layout.channels * layout.sample_bytes
     described = f"a {frame.width}x{frame.height} {frame.encoding} frame"
     if not (rows and row_bytes and frame.step >= row_bytes and len(data) >= rows * frame.step):
         raise InputError(f"{described} cannot have {len(data)} bytes in rows of {frame.step}")

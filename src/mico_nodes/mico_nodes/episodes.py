@@ -10,9 +10,9 @@ import numpy as np
 from sensor_msgs.msg import Image
 
 from mico_description.vectors import Array
-from mico_dqn_agent.files import write_atomically
-from mico_dqn_agent.score import describe
-from mico_env import lift
+from mico_dqn_agent.evaluation.score import describe
+from mico_dqn_agent.system.files import write_atomically
+from mico_env.task import potential_reward
 from mico_interfaces.msg import StepResult, TimeStep
 from mico_nodes.messages import seconds
 from mico_nodes.mover import Mover
@@ -24,8 +24,8 @@ class Episodes(Node):
 
     def __init__(self) -> None:
         super().__init__("episode_manager")
-        self._task = self.task_parameter()
-        self._cell, self._goal = self._task.cell, list[float]()
+        self._goal: list[float] = []
+        self._hold_seconds = self.task.hold_seconds
         self._episodes = self.parameter("episodes", "How many episodes to score before exiting")
         self._suite = self.parameter("suite", "How episodes are drawn: varied or static")
         self._seed = self.parameter("seed", "Of the episodes")
@@ -33,7 +33,8 @@ class Episodes(Node):
         self._episode_steps = self.parameter("episode_steps", "The most steps in a scored episode")
         self._start_timeout = self.parameter("start_timeout", "How long the other nodes may take to come up")
         self._timeout = self.parameter("step_timeout", "How long a step, a move or a frame may take")
-        self._limits, self._started_episodes, self._activity = self._task.limits, 0, "waiting for the graph"
+        self._started_episodes = 0
+        self._activity = "waiting for the graph"
         self._frame: Image | None = None
         self._result: StepResult | None = None
         self._loading_time: float | None = None  # s that the policy took over its very first answer
@@ -74,14 +75,19 @@ class Episodes(Node):
             message = TimeStep(
                 episode=self._started_episodes, step=step, scored=scored, image=frame, action=result.action
             )
-            message.joints, message.gripper_closed, message.goal = result.joints, result.gripper_closed, self._goal
-            message.reward = 0.0 if progress is None else float(lift.reward(progress, new_progress, success))
-            message.terminated, message.truncated = success, not success and step == limit
+            message.joints = result.joints
+            message.gripper_closed = result.gripper_closed
+            message.goal = self._goal
+            message.reward = 0.0 if progress is None else float(potential_reward(progress, new_progress, success))
+            message.terminated = success
+            message.truncated = not success and step == limit
             self._time_steps.publish(message)
             yield message
             if message.terminated or message.truncated or (answer := self._next_result(frame)) is None:
                 return
-            result, after, progress = answer, seconds(answer.stamp), new_progress
+            result = answer
+            after = seconds(answer.stamp)
+            progress = new_progress
 
     def _frame_from(self, after: float) -> Image:
         def fresh() -> bool:
@@ -95,7 +101,7 @@ class Episodes(Node):
         frame = self._frame_from(after)
         now = seconds(frame.header.stamp)
         progress, is_done = self._measure(result, after, now)
-        if is_done and (hold := self._task.hold_seconds) and not held:
+        if is_done and (hold := self._hold_seconds) and not held:
             self._hold(result, now + hold)
             return self._look(result, now + hold, held=True)
         return frame, np.asarray(progress), bool(is_done)
@@ -109,7 +115,8 @@ class Episodes(Node):
         def is_over() -> bool:
             return answered() or self._is_abandoned(False)
 
-        self._result, asked_at = None, time.monotonic()
+        self._result = None
+        asked_at = time.monotonic()
         if self._loading_time is None:
             self.wait_for_start(is_over, "the policy's first step", self._start_timeout)
             self._loading_time = time.monotonic() - asked_at

@@ -13,7 +13,8 @@ from mico_nodes.node import Node
 
 TOPIC = "camera/image_raw"
 KINDS = {"sensor_msgs/msg/Image": Image, "sensor_msgs/msg/CompressedImage": CompressedImage}
-LOOK_PERIOD, COMPLAINT_PERIOD = 0.25, 10.0  # s
+LOOK_PERIOD = 0.25  # s
+COMPLAINT_PERIOD = 10.0  # s
 
 
 class Frames:
@@ -23,7 +24,8 @@ class Frames:
     """
 
     def __init__(self, node: Node, on_frame: Callable[[Array, Any, dict[str, Any]], None]) -> None:
-        self._node, self._on_frame = node, on_frame
+        self._node = node
+        self._on_frame = on_frame
         self._topic = node.resolve_topic_name(TOPIC)
         self._subscription: Any = None
         self._offer: tuple[Any, ReliabilityPolicy] | None = None
@@ -55,7 +57,8 @@ class Frames:
             self.skipped += 1
             self._complain(f"{error} ({self.skipped} skipped so far)")
         else:
-            self.used, self.problem = self.used + 1, ""
+            self.used = self.used + 1
+            self.problem = ""
 
     def _complain(self, cause: str) -> None:
         self.problem = f"cannot use {self._topic}: {cause}"

@@ -12,15 +12,13 @@ from sensor_msgs.msg import JointState
 from std_msgs.msg import String
 from trajectory_msgs.msg import JointTrajectory
 
-from mico_description.arm import ARM_JOINTS, FINGER_JOINTS
 from mico_description.vectors import Array
-from mico_env import actions
 from mico_interfaces.action import JointStep, MoveTo
 from mico_interfaces.msg import ArmStatus, StepResult
 from mico_nodes.goals import Goals
 from mico_nodes.messages import from_seconds, joint_positions, seconds, trajectory_message
-from mico_nodes.motion import GRIP_TIME, Motion, leg_times, sweeps
-from mico_nodes.node import BACKLOG, LATCHED, GraphError, Node, run_node
+from mico_nodes.motion import Motion, grip_time, leg_times, sweeps
+from mico_nodes.node import BACKLOG, LATCHED, GraphError, Node
 from mico_nodes.planner import Planner, RefusedError, Stage
 
 LONG_MOVE = 0.1  # m
@@ -43,7 +41,9 @@ class JointStepServer(Node):
     def __init__(self) -> None:
         super().__init__("joint_step_server")
         max_step = math.radians(self.parameter("max_step_deg", "The largest increment in a JointStep"))
-        self._planner = Planner(self.cell_parameter(), max_step)
+        self._arm = arm = self.cell.arm
+        self._actions = self.task.action_spec("discrete")
+        self._planner = Planner(self.cell, max_step)
         self._speed = self.parameter("speed", "Share of each joint's top speed, above 0 and at most 1")
         self._tolerance = math.radians(self.parameter("tolerance_deg", "How near its target a joint has arrived"))
         self._settle_time = self.parameter("settle_time", "How long a late motion may make no headway before it fails")
@@ -51,8 +51,8 @@ class JointStepServer(Node):
         self._preview_time = self.parameter("preview_time", "How long rviz shows a physical arm's long move first")
         if not (0 < self._speed <= 1 and self._move_speed > 0):
             raise GraphError("speed must be above 0 and at most 1, and move_speed above 0")
-        sweeps([np.zeros(6), np.ones(6)])  # compile now
-        self._positions: Array | None = None  # of all eight joints
+        sweeps(arm, [self.cell.start_joints] * 2)  # compile now
+        self._positions: Array | None = None  # of the joints and the fingers
         self._stamp = from_seconds(0)
         self._heard_at = 0.0
         self._status = ArmStatus(armed=not self.is_physical, reason="the bridge has not reported")
@@ -61,8 +61,8 @@ class JointStepServer(Node):
         self._last_reason = ""
         self._outcomes = Counter[int]()
         self._goals = Goals(self)
-        self._arm = self.create_publisher(JointTrajectory, "arm_controller/joint_trajectory", 1)
-        self._gripper = self.create_publisher(JointTrajectory, "gripper_controller/joint_trajectory", 1)
+        self._arm_controller = self.create_publisher(JointTrajectory, "arm_controller/joint_trajectory", 1)
+        self._gripper_controller = self.create_publisher(JointTrajectory, "gripper_controller/joint_trajectory", 1)
         self._done = self.create_publisher(StepResult, "step_done", LATCHED)
         self.create_subscription(JointState, "joint_states", self._on_joint_state, qos_profile_sensor_data)
         if self.is_physical:
@@ -84,8 +84,16 @@ class JointStepServer(Node):
         finally:
             self._fail("the server is shutting down", halt=True)
 
+    @property
+    def _fingers(self) -> Array:
+        assert self._positions is not None
+        return self._positions[self._arm.joint_count :]
+
+    def _increments(self, step: JointStep.Goal) -> Array:
+        return np.array(step.increments or np.zeros(self._arm.joint_count))
+
     def _connected(self) -> bool:
-        listening = self._arm.get_subscription_count() and self._gripper.get_subscription_count()
+        listening = self._arm_controller.get_subscription_count() and self._gripper_controller.get_subscription_count()
         return self._positions is not None and bool(listening)
 
     def health(self) -> tuple[bool, str]:
@@ -103,7 +111,7 @@ class JointStepServer(Node):
         }
 
     def _on_joint_state(self, message: JointState) -> None:
-        positions = joint_positions(message)
+        positions = joint_positions(message, self._arm)
         if np.isfinite(positions).all():
             if self._positions is None or not self._status.armed:  # people move a halted arm
                 self._planner.restart(positions)
@@ -127,8 +135,8 @@ class JointStepServer(Node):
             return
         self._job = _Job(goal, stages, seconds(self._stamp))
         path = stages[0].waypoints
-        if self.is_physical and isinstance(goal.request, MoveTo.Goal) and sweeps(path).sum() > LONG_MOVE:
-            self._preview.publish(trajectory_message(ARM_JOINTS, path, [0.0] * len(path)))
+        if self.is_physical and isinstance(goal.request, MoveTo.Goal) and sweeps(self._arm, path).sum() > LONG_MOVE:
+            self._preview.publish(trajectory_message(self._arm.joint_names, path, [0.0] * len(path)))
             self._job.starts_at += self._preview_time
         else:
             self._begin(self._job)
@@ -144,7 +152,7 @@ class JointStepServer(Node):
         if is_step:
             if 0 < seconds(request.observed) < self._rested_at:
                 raise RefusedError("it answers a frame from before the last motion")
-            return self._planner.step(self._positions, np.array(request.increments), request.gripper)
+            return self._planner.step(self._positions, self._increments(request), request.gripper)
         if not 0 <= request.duration <= MAX_DURATION:
             raise RefusedError(f"a move lasts from 0 to {MAX_DURATION} s")
         stages = self._planner.move(self._positions, np.array(request.joints), request.gripper, request.regrip)
@@ -159,12 +167,12 @@ class JointStepServer(Node):
         if stage.closed is None:
             is_move = isinstance(request, MoveTo.Goal)
             link_speed = self._move_speed if is_move and self.is_physical else None
-            times = leg_times(stage.waypoints, self._speed, link_speed, request.duration if is_move else 0.0)
-            self._arm.publish(trajectory_message(ARM_JOINTS, stage.waypoints[1:], times))
+            times = leg_times(self._arm, stage.waypoints, self._speed, link_speed, request.duration if is_move else 0.0)
+            self._arm_controller.publish(trajectory_message(self._arm.joint_names, stage.waypoints[1:], times))
         else:
-            points = [self._positions[6:], np.full(2, actions.finger_angle(stage.closed))]
-            times = [1e-3, GRIP_TIME]
-            self._gripper.publish(trajectory_message(FINGER_JOINTS, points, times))
+            points = [self._fingers, np.full_like(self._fingers, self._arm.finger_angle(stage.closed))]
+            times = [1e-3, grip_time(self._arm)]
+            self._gripper_controller.publish(trajectory_message(self._arm.finger_names, points, times))
         job.motion = Motion(stage, times[-1], seconds(self._stamp))
 
     def _follow(self) -> None:
@@ -179,7 +187,7 @@ class JointStepServer(Node):
                 self._begin(job)
         else:
             lag = job.motion.lag(self._planner.measured(self._positions), now)
-            fingers_at_rest = job.motion.fingers_at_rest(self._positions[6:], now)
+            fingers_at_rest = job.motion.fingers_at_rest(self._fingers, now)
             overdue = now > job.motion.due + self._settle_time
             if self._status.moving:  # the bridge has its own, closer watch for stalls
                 return
@@ -203,27 +211,19 @@ class JointStepServer(Node):
             if halt and self.is_physical:
                 self._halts.publish(String(data=reason))
             elif self._status.armed:
-                self._arm.publish(trajectory_message(ARM_JOINTS, [self._planner.target], [0.05]))
+                self._arm_controller.publish(trajectory_message(self._arm.joint_names, [self._planner.target], [0.05]))
             self._finish(goal, StepResult.FAILED, reason)
 
     def _finish(self, goal: Any, outcome: int, reason: str = "") -> None:
         assert self._positions is not None
         stamp = from_seconds(self._rested_at) if outcome == StepResult.DONE else self._stamp
         result = StepResult(outcome=outcome, reason=reason, stamp=stamp, gripper_closed=self._planner.closed)
-        result.joints = self._planner.measured(self._positions)
+        result.joints = self._planner.measured(self._positions).tolist()
         self._last_reason = reason
         self._outcomes[outcome] += 1
         is_step = isinstance(goal.request, JointStep.Goal)
         if is_step:
             result.observed = goal.request.observed
-            result.action = actions.action_of(goal.request.increments, goal.request.gripper)
+            result.action = self._actions.index_of(self._increments(goal.request), goal.request.gripper)
             self._done.publish(result)
         self._goals.finish(goal, (JointStep if is_step else MoveTo).Result(step=result), outcome == StepResult.DONE)
-
-
-def main() -> None:
-    run_node(JointStepServer)
-
-
-if __name__ == "__main__":
-    main()

@@ -1,6 +1,6 @@
 """What the launch files share. `ros2` runs them in the system's Python, so this imports nothing that pip installs.
 
-Whatever needs more is done by the bringup's executable `prepare`, in the nodes' Python: see preparing.py.
+Whatever needs more is done by the bringup's `preparing`, in the nodes' Python.
 """
 
 import atexit
@@ -62,7 +62,8 @@ def _prepared(package: str, launch_file: str, arguments: dict[str, str], given: 
     atexit.register(shutil.rmtree, folder)
     request = Request(launch_file, arguments, given, folder)
     print("Checking the arguments and preparing the graph.", flush=True)
-    subprocess.run([Path(get_package_prefix(package), "lib", package, "prepare"), request.to_json()], check=False)
+    executable = Path(get_package_prefix("mico_nodes"), "lib", "mico_nodes", "node")
+    subprocess.run([executable, f"{package}.preparing:main", request.to_json()], check=False)
     if not request.answer_file.exists():
         raise LaunchError("nothing was started")
     if "refusal" in (answer := json.loads(request.answer_file.read_text())):
@@ -109,7 +110,8 @@ def plan_of_part(context: LaunchContext) -> Plan:
 def parts(context: LaunchContext, plan: Plan, clock: str = "clock") -> list[IncludeLaunchDescription]:
     """The graph, and rviz if it is wanted."""
     files = ("graph.launch.py", "rviz.launch.py") if is_on(context, "rviz") else ("graph.launch.py",)
-    folder, arguments = get_package_share_path("mico_launch"), [("plan", json.dumps(vars(plan))), ("clock", clock)]
+    folder = get_package_share_path("mico_launch")
+    arguments = [("plan", json.dumps(vars(plan))), ("clock", clock)]
     return [IncludeLaunchDescription(str(folder / file), launch_arguments=arguments) for file in files]
 
 
@@ -124,6 +126,11 @@ def essential(name: str, may_finish: bool = False) -> dict[str, Any]:
         return None if may_finish else Shutdown(reason=f"{name} has finished")
 
     return {"output": "screen", "on_exit": on_exit, "sigterm_timeout": "30"}  # time to save a checkpoint
+
+
+def our_node(name: str, target: str, **options: Any) -> Node:
+    """An entry of graph.py."""
+    return Node(package="mico_nodes", executable="node", arguments=[target], exec_name=name, **options)
 
 
 def state_publisher(plan: Plan) -> Node:

@@ -6,16 +6,17 @@ from pathlib import Path
 
 import numpy as np
 
-from mico_dqn_agent.experience import Experience, TimeSteps
-from mico_dqn_agent.replay import SUCCEEDED, TIMED_OUT
-from mico_dqn_agent.run import Run
-from mico_dqn_agent.trainer import Trainer
-from mico_dqn_agent.training import Budget, Training, training
-from mico_env.camera import observation_pinhole
-from mico_env.keypoints import keypoints_of
+from mico_dqn_agent.data.replay import SUCCEEDED, TIMED_OUT
+from mico_dqn_agent.learning.experience import TimeSteps
+from mico_dqn_agent.learning.q_learner import QLearner
+from mico_dqn_agent.runs.run import Run
+from mico_dqn_agent.training.loop import Budget, Training, open_training
+from mico_env.task import Truth
+from mico_env.vision.keypoints import keypoints_of
+from mico_env.vision.pinhole import observation_pinhole
 from mico_interfaces.msg import Progress, TimeStep
 from mico_nodes.messages import observation_array, seconds
-from mico_nodes.node import BACKLOG, LATCHED, Node, run_node
+from mico_nodes.node import BACKLOG, LATCHED, Node
 from mico_nodes.simulated_object import ObjectTracker
 
 STEPS_PER_ROUND = 16  # from the graph, when nothing else is learned from
@@ -37,7 +38,9 @@ class Learner(Node):
             self.parameter("cell", "The cell file; empty for the default cell") or None,
             self.parameter("seed", "Of the training"),
         )
-        self._pinhole, self._status = observation_pinhole(self._run.cell.camera), "starting"
+        self._pinhole = observation_pinhole(self._run.cell.camera)
+        self._status = "starting"
+        self._shared_at = -np.inf
         self._object = ObjectTracker(self)
         self._inbox: deque[TimeStep] = deque()
         self._expected = (0, 0)  # the episode and step that would follow the last one stored
@@ -52,66 +55,65 @@ class Learner(Node):
 
     def work(self) -> None:
         self.get_logger().info("Starting Robox and the network.")
-        with training(self._run, self._resume, self._budget, use_robox=not self._graph_only) as sitting:
-            self._train(sitting)
-        if not sitting.trainer.has_learned:
+        with open_training(self._run, self._resume, self._budget) as training:
+            assert isinstance(training.learner, QLearner)
+            self._learner = training.learner
+            if self._graph_only:
+                self._learner.learn_from_graph_alone()
+            training.train(lambda: self._between_rounds(training))
+            self._collect()  # what came during the last round belongs in the checkpoint too
+        if not training.has_learned:
             self.get_logger().warning(UNTRAINED)
-        self.get_logger().info(f"saved {sitting.trainer.steps:,} steps in {self._run.folder}")
-        self._report(sitting, finished=True)
+        self.get_logger().info(f"saved {self._learner.steps:,} steps in {self._run.folder}")
+        self._report(finished=True)
         self._inbox.clear()
         for subscription in list(self.subscriptions):
             self.destroy_subscription(subscription)
         super().work()
 
-    def _train(self, sitting: Training) -> None:
-        assert isinstance(sitting.trainer, Trainer)
-        graph = sitting.trainer.graph
-        if not (self._graph_only or sitting.finished or self.interrupt.is_set()):
-            sitting.advance()  # it compiles in silence; until the first report, the episode manager says that it waits
-        shared_at, logged_at, trained_up_to = -np.inf, time.monotonic(), graph.replay.written
-        while not (sitting.finished or self.interrupt.is_set()):
-            if time.monotonic() - shared_at >= self._share_period:
-                sitting.trainer.save_policy()
-                self._report(sitting, finished=False)
-                shared_at = time.monotonic()
-            if time.monotonic() - logged_at >= LOG_PERIOD:
-                self.get_logger().info(self._status)
-                logged_at = time.monotonic()
-            self._collect(graph)
-            if not self._graph_only or graph.replay.written >= trained_up_to + STEPS_PER_ROUND or sitting.out_of_time:
-                sitting.advance()
-                trained_up_to = graph.replay.written
-        self._collect(graph)  # what came during the last round belongs in the checkpoint too
+    def _between_rounds(self, training: Training) -> bool:
+        """Whether to go on. With nothing but the graph to learn from, it waits for new steps."""
+        if not (training.is_warm or self._graph_only):
+            return not self.interrupt.is_set()  # with no report, the episode manager says that it waits for this round
+        wanted = self._learner.graph.replay.written + STEPS_PER_ROUND * self._graph_only
+        while not self.interrupt.is_set():
+            if time.monotonic() - self._shared_at >= self._share_period:
+                training.save_policy()
+                self._report(finished=False)
+                self._shared_at = time.monotonic()
+            self.get_logger().info(self._status, throttle_duration_sec=LOG_PERIOD)
+            self._collect()
+            if self._learner.graph.replay.written >= wanted or training.out_of_time:
+                return True
+        return False
 
-    def _collect(self, graph: Experience) -> None:
+    def _collect(self) -> None:
         self.drain(0.02 if self._graph_only else 0.0)
         while self._inbox and seconds(self._inbox[0].image.header.stamp) <= self._object.latest_time:
-            self._store(graph, self._inbox.popleft())
+            self._store(self._inbox.popleft())
 
-    def _store(self, graph: Experience, step: TimeStep) -> None:
+    def _store(self, step: TimeStep) -> None:
         if (step.episode, step.step) != self._expected:
-            graph.cut_episodes()
+            self._learner.graph.cut_episodes()
         self._expected = (step.episode, step.step + 1)
-        joints, position = np.array(step.joints), self._object.position(seconds(step.image.header.stamp))
-        status = SUCCEEDED * step.terminated + TIMED_OUT * step.truncated
-        state = observation_array(step.image), joints, step.gripper_closed, max(step.action, 0), step.reward, status
-        labels = position[None], keypoints_of(self._pinhole, joints, position)
-        graph.record(TimeSteps(*(np.array([value]) for value in (*state, *labels))))
-
-    def _report(self, sitting: Training, finished: bool) -> None:
-        trainer, rate = sitting.trainer, sitting.success_rate
-        assert isinstance(trainer, Trainer)
-        self._status = (
-            f"{trainer.steps:,} steps, {trainer.graph.replay.written:,} of them from the graph; success {rate:.0%}"
+        cell = self._run.cell
+        joints = np.array(step.joints)
+        position = self._object.position(seconds(step.image.header.stamp))
+        row = TimeSteps(
+            images=observation_array(step.image).reshape(1, *cell.camera.image.shape).copy(),
+            truth=Truth(joints[None], np.array([step.gripper_closed]), position[None, None]),
+            keypoints=keypoints_of(cell.arm.record, self._pinhole, joints, position)[None],
+            action=np.array([max(step.action, 0)]),
+            reward=np.array([step.reward]),
+            status=np.array([SUCCEEDED * step.terminated + TIMED_OUT * step.truncated]),
         )
+        self._learner.graph.record(row)
+
+    def _report(self, finished: bool) -> None:
+        learner = self._learner
+        rate = learner.stats.mean().success
+        from_graph = learner.graph.replay.written
+        self._status = f"{learner.steps:,} steps, {from_graph:,} of them from the graph; success {rate:.0%}"
         self._progress.publish(
-            Progress(steps=trainer.steps, epsilon=trainer.epsilon, success_rate=rate, finished=finished)
+            Progress(steps=learner.steps, epsilon=learner.epsilon, success_rate=rate, finished=finished)
         )
-
-
-def main() -> None:
-    run_node(Learner)
-
-
-if __name__ == "__main__":
-    main()

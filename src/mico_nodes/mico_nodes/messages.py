@@ -1,6 +1,6 @@
 """Between ROS messages and plain values."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from builtin_interfaces.msg import Duration, Time
@@ -9,10 +9,16 @@ from sensor_msgs.msg import Image, JointState
 from std_msgs.msg import Header
 from trajectory_msgs.msg import JointTrajectory, JointTrajectoryPoint
 
-from mico_description.arm import JOINTS
+from mico_description.arm import Arm
 from mico_description.vectors import Array
 
-WORLD_FRAME, CAMERA_FRAME = "world", "camera_optical_frame"
+WORLD_FRAME = "world"
+CAMERA_FRAME = "camera_optical_frame"
+
+
+class Trajectory(NamedTuple):
+    times: Array  # s: zero, then each point's
+    points: Array  # a row each
 
 
 def seconds(stamp: Any) -> float:
@@ -30,10 +36,10 @@ def arrival(info: dict[str, Any]) -> float:
     return float(info["received_timestamp"] * 1e-9)
 
 
-def joint_positions(message: JointState) -> Array:
-    """Of the arm's six joints and the two fingers. NaN for those that are missing."""
+def joint_positions(message: JointState, arm: Arm) -> Array:
+    """Of the arm's joints and its fingers. NaN for those that are missing."""
     by_name = dict(zip(message.name, message.position, strict=False))
-    return np.array([by_name.get(name, np.nan) for name in JOINTS])
+    return np.array([by_name.get(name, np.nan) for name in arm.position_names])
 
 
 def trajectory_message(names: tuple[str, ...], points: list[Array], times: list[float]) -> JointTrajectory:
@@ -47,14 +53,14 @@ def trajectory_message(names: tuple[str, ...], points: list[Array], times: list[
     )
 
 
-def trajectory_arrays(message: JointTrajectory) -> tuple[Array, Array] | None:
-    """Its times from zero (n + 1) and its points (n, joints), unless it is malformed."""
+def read_trajectory(message: JointTrajectory, arm: Arm) -> Trajectory | None:
+    """None if it is malformed."""
     times = np.array([0.0, *(seconds(point.time_from_start) for point in message.points)])
     points = [point.positions for point in message.points]
-    well_formed = points and set(message.joint_names) <= set(JOINTS) and (np.diff(times) > 0).all()
+    well_formed = points and set(message.joint_names) <= set(arm.position_names) and (np.diff(times) > 0).all()
     if not well_formed or any(len(p) != len(message.joint_names) or not np.isfinite(p).all() for p in points):
         return None
-    return times, np.array(points)
+    return Trajectory(times, np.array(points))
 
 
 def point_message(position: Any) -> Point:
@@ -68,7 +74,8 @@ def pose_message(pose: Array) -> Pose:
 
 
 def pose_array(pose: Pose) -> Array:
-    position, turn = pose.position, pose.orientation
+    position = pose.position
+    turn = pose.orientation
     return np.array([position.x, position.y, position.z, turn.w, turn.x, turn.y, turn.z])
 
 

@@ -5,31 +5,33 @@ from itertools import pairwise
 
 import numpy as np
 
-from mico_description.arm import JOINT_SPEED
-from mico_description.kinematics import body_poses, shape_poses
+from mico_description.arm import Arm
 from mico_description.vectors import Array
-from mico_env.actions import FINGER_CLOSED, FINGER_OPEN
-from mico_env.paths import line
+from mico_env.motion.paths import line
 from mico_nodes.planner import Stage
 
-GRIP_TIME = (FINGER_CLOSED - FINGER_OPEN) / JOINT_SPEED[6]
 HEADWAY = math.radians(0.5)
 FINGER_START_TIME = 0.3  # s that fingers may take to get going
 FINGER_REST_TIME = 0.1  # s: they are at rest after this long...
 FINGER_REST_ANGLE = 0.01  # rad: ...within this angle
 
 
-def sweeps(waypoints: list[Array]) -> Array:
+def grip_time(arm: Arm) -> float:
+    """The seconds that free fingers take to close."""
+    return float((arm.finger_closed - arm.finger_open) / arm.joint_speed[-1])
+
+
+def sweeps(arm: Arm, waypoints: list[Array]) -> Array:
     """For each leg, the metres that the fastest link would cover if it kept its top speed throughout."""
     legs = (line(start, end) for start, end in pairwise(waypoints))
-    tracks = ([shape_poses(body_poses(joints, FINGER_OPEN, FINGER_OPEN))[:, :, 3] for joints in leg] for leg in legs)
+    tracks = ([arm.shape_poses(arm.positions(joints, closed=False))[:, :, 3] for joints in leg] for leg in legs)
     return np.array([np.linalg.norm(np.diff(track, axis=0), axis=2).max() * (len(track) - 1) for track in tracks])
 
 
-def leg_times(waypoints: list[Array], speed: float, link_speed: float | None, duration: float) -> list[float]:
+def leg_times(arm: Arm, waypoints: list[Array], speed: float, link_speed: float | None, duration: float) -> list[float]:
     """When each leg ends. `speed` is a share of the joints' top speeds, and `link_speed` in m/s."""
-    legs = (np.abs(np.diff(waypoints, axis=0)) / (speed * JOINT_SPEED[:6])).max(axis=1)
-    times = np.cumsum(np.maximum(legs, sweeps(waypoints) / link_speed if link_speed else 0).clip(1e-3))
+    legs = (np.abs(np.diff(waypoints, axis=0)) / (speed * arm.joint_speed[: arm.joint_count])).max(axis=1)
+    times = np.cumsum(np.maximum(legs, sweeps(arm, waypoints) / link_speed if link_speed else 0).clip(1e-3))
     return list((times * max(duration / times[-1], 1)).tolist())
 
 
@@ -40,7 +42,7 @@ class Motion:
         self._target = stage.waypoints[-1]
         self.due = now + duration
         self._nearest = math.inf
-        self._fingers = np.full(2, math.inf)
+        self._fingers = np.array(math.inf)
         self._fingers_moved_at = None if stage.closed is None else now + FINGER_START_TIME
 
     def lag(self, joints: Array, now: float) -> Array:

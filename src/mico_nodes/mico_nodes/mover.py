@@ -18,7 +18,8 @@ class Mover:
         return bool(self._client.server_is_ready())
 
     def move(self, joints: Array, grip: int, duration: float = 0.0, regrip: bool = False) -> StepResult:
-        goal = self._client.send_goal_async(MoveTo.Goal(joints=joints, gripper=grip, duration=duration, regrip=regrip))
+        request = MoveTo.Goal(joints=list(map(float, joints)), gripper=grip, duration=duration, regrip=regrip)
+        goal = self._client.send_goal_async(request)
         self._node.wait_until(goal.done, self._timeout, "joint_step_server to accept a move")
         outcome = goal.result().get_result_async()
         self._node.wait_until(outcome.done, 4 * self._timeout, "the arm to finish a move")

@@ -25,7 +25,8 @@ REACHING_OUT = (
     "FASTDDS_ENVIRONMENT_FILE",
     "GZ_RELAY",
 )
-FIRST_DDS_PORT, PORTS_PER_DOMAIN = 7400, 250
+FIRST_DDS_PORT = 7400
+PORTS_PER_DOMAIN = 250
 FAST_DDS_VENDOR = b"\x01\x0f"  # begins each of its GUIDs; bytes 4 and 5 are the low 16 bits of the process's id
 PID_BITS = 0xFFFF
 

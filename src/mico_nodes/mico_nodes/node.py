@@ -5,6 +5,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any
 
 import rclpy
@@ -17,10 +18,11 @@ from rclpy.qos import DurabilityPolicy, QoSProfile
 from rclpy.signals import SignalHandlerOptions
 from std_msgs.msg import String
 
-from mico_dqn_agent.interrupt import deferred_interrupt
+from mico_dqn_agent.system.interrupt import deferred_interrupt
 from mico_env.cell import Cell
 from mico_env.settings import InputError
-from mico_env.task import Task, task_named
+from mico_env.task import Task
+from mico_env.tasks import task_named
 from mico_nodes.network import stay_on_localhost
 from mico_nodes.parameters import defaults_of
 
@@ -47,14 +49,16 @@ class Node(rclpy.node.Node):
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
-        self._role, self._started_at = name, time.monotonic()
+        self._role = name
+        self._started_at = time.monotonic()
         self._spinner = SingleThreadedExecutor()
         self._spinner.add_node(self)
         self._diagnostics = self.create_publisher(DiagnosticArray, "/diagnostics", 1)
         self.every(1.0, self._publish_diagnostics)
         self.is_physical: bool = self.parameter("physical", "The back end is the Kinova bridge, on an arm or the mock")
         if self.is_physical and self.heartbeat_period:
-            heartbeats, beat = self.create_publisher(String, "heartbeat", 1), String(data=name)
+            heartbeats = self.create_publisher(String, "heartbeat", 1)
+            beat = String(data=name)
             self.every(self.heartbeat_period, lambda: heartbeats.publish(beat) if self.is_ready else None)
 
     def every(self, period: float, callback: Callable[[], None]) -> None:
@@ -65,13 +69,15 @@ class Node(rclpy.node.Node):
         descriptor = ParameterDescriptor(description=description, read_only=True)
         return self.declare_parameter(name, defaults_of(self._role)[name], descriptor).value
 
-    def task_parameter(self) -> Task:
-        """In the cell of `cell_parameter`."""
-        return task_named(self.parameter("task", "That of the run"))(self.cell_parameter())
-
-    def cell_parameter(self) -> Cell:
+    @cached_property
+    def cell(self) -> Cell:
+        """From a parameter that is declared on first use, as is the next."""
         path = self.parameter("cell", "The cell file; empty for the default cell")
         return Cell.read(path) if path else Cell()
+
+    @cached_property
+    def task(self) -> Task:
+        return task_named(self.parameter("task", "That of the run"))(self.cell)
 
     def health(self) -> tuple[bool, str]:
         """Whether all is well, and a few words for /diagnostics."""
@@ -138,7 +144,7 @@ class Node(rclpy.node.Node):
 
 
 def run_node(make: Callable[[], Node]) -> None:
-    """A node's `main`. Ctrl-C ends it between two callbacks, so that its `finally` blocks can still publish."""
+    """Ctrl-C ends the node between two callbacks, so that its `finally` blocks can still publish."""
     stay_on_localhost()
     with deferred_interrupt() as Node.interrupt:
         rclpy.init(signal_handler_options=SignalHandlerOptions.NO)

@@ -12,15 +12,16 @@ from typing import Any
 import pydantic
 import yaml
 
-from mico_dqn_agent.files import check_new_file
-from mico_env.lift import PLAIN_SUITES
+from mico_dqn_agent.system.files import check_new_file
+from mico_env import suites
 from mico_env.settings import InputError, read_yaml
+from mico_nodes.graph import Nodes
 
 VALUES = "ros__parameters"
 # A command checks these before any node starts, so they come from its arguments alone.
 COMMANDS_OWN = (
     "cell run task train physical port recipe resume graph_only results recording out animation "
-    "ideal_lens world bench report_file driver watched"
+    "ideal_lens simulator world bench report_file driver watched"
 ).split()
 ONLY_ON_AN_ARM = ("dry_run", "move_speed", "preview_time")
 ONLY_IN_TRAINING = ("training_steps",)
@@ -50,15 +51,15 @@ def _entries(section: Any, pattern: str = "") -> Iterator[tuple[str, str, Any]]:
 
 def _typed(name: str, text: Any, default: Any) -> Any:
     """As the default's type. ROS itself would take `1` for a whole number, and stop a node that wants 1.0."""
-    kind = list[type(default[0])] if isinstance(default, list) else type(default)  # type: ignore[misc]
+    kind: Any = list[type(default[0])] if isinstance(default, list) else type(default)  # type: ignore[misc]
     try:
         value = pydantic.TypeAdapter(kind, config={"allow_inf_nan": False}).validate_python(text)
     except pydantic.ValidationError:
         raise InputError(f"{name}: expected a value like {json.dumps(default)}, got {text!r:.40}") from None
     if name in POSITIVE and not 0 < value < math.inf:
         raise InputError(f"{name} must be positive, got {value}")
-    if name == "suite" and value not in PLAIN_SUITES:
-        raise InputError(f"suite must be {' or '.join(PLAIN_SUITES)}, got {value!r:.40}")
+    if name == "suite" and value not in suites.PLAIN:
+        raise InputError(f"suite must be {' or '.join(suites.PLAIN)}, got {value!r:.40}")
     return value
 
 
@@ -71,7 +72,7 @@ class Graph:
     """What a command starts. A user's file may change its `preferences`, but not its `settings`."""
 
     namespace: str
-    nodes: tuple[str, ...]
+    nodes: Nodes
     settings: dict[str, Any]
     preferences: dict[str, Any] = field(default_factory=dict)
     more_defaults: Mapping[str, dict[str, Any]] = field(default_factory=dict)  # by node, beyond parameters.yaml

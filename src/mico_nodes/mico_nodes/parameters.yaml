@@ -55,6 +55,7 @@
 
 /**/backend:
   ros__parameters:
+    simulator: robox
     world: ""
     real_time: false
 
@@ -76,5 +77,6 @@
 /**/mock_driver:  # its faults are in mico_real_bringup/mock/faults.py
   ros__parameters:
     bench: ""
+    simulator: robox
     world: ""
     report_file: ""

@@ -1,4 +1,4 @@
-"""What a launch file asks of its executable `prepare`, and the answer. Both Pythons import this."""
+"""What a launch file asks of its bringup's `preparing`, and the answer. Both Pythons import this."""
 
 import json
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ class Request:
 @dataclass(frozen=True)
 class Plan:
     namespace: str
-    nodes: dict[str, str]  # each executable's package
+    nodes: dict[str, str]  # see graph.py
     parameter_file: str
     description_file: str  # the URDF
     world_file: str  # Gazebo's; empty if the launch starts none

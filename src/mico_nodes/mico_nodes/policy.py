@@ -8,13 +8,11 @@ import torch
 from std_msgs.msg import Header
 from unique_identifier_msgs.msg import UUID
 
-from mico_dqn_agent.policy import Policy
-from mico_env import actions
-from mico_env.observation import SIZE
+from mico_dqn_agent.inference.policy import Policy
 from mico_interfaces.action import JointStep
 from mico_interfaces.msg import Decision, Progress, TimeStep
 from mico_nodes.messages import WORLD_FRAME, observation_array, point_message
-from mico_nodes.node import LATCHED, Node, run_node
+from mico_nodes.node import LATCHED, Node
 
 SendGoal = JointStep.Impl.SendGoalService
 
@@ -35,7 +33,6 @@ class PolicyNode(Node):
         # Only the action's goal service: the result comes back as the next time step, and a whole ActionClient
         # would spend a third of this node's time unpacking status lists.
         self._stepper = self.create_client(SendGoal, "joint_step/_action/send_goal")
-        self._decisions = self.create_publisher(Decision, "decision", 1)
         if self._training:
             self.create_subscription(Progress, "progress", self._on_progress, LATCHED)
 
@@ -47,8 +44,11 @@ class PolicyNode(Node):
 
     def work(self) -> None:
         self.wait_until(lambda: self._epsilon is not None, math.inf, "the learner")
-        self._policy = Policy.load(self._run, self._argmax)
-        self._policy.act_on(np.zeros((SIZE, SIZE), np.uint8), np.full(6, np.pi), False, np.zeros(3))  # compile now
+        self._policy = policy = Policy.load(self._run, self._argmax)
+        blank = np.zeros(policy.cell.camera.image.shape, np.uint8)
+        policy.act_on(blank, policy.cell.start_joints, False, np.zeros(3))  # compile now
+        if policy.action_spec.is_discrete:
+            self._decisions = self.create_publisher(Decision, "decision", 1)
         self.wait_until(self._stepper.service_is_ready, math.inf, "joint_step_server")
         self.create_subscription(TimeStep, "time_step", self._on_time_step, LATCHED)
         self.is_ready = True
@@ -67,24 +67,13 @@ class PolicyNode(Node):
             self._policy.reset()
         action = self._policy.act_on(observation_array(step.image), step.joints, step.gripper_closed, step.goal)
         if not step.scored and self._rng.random() < self._epsilon:
-            action = int(self._rng.integers(actions.COUNT))
+            action = int(self._rng.integers(self._policy.action_spec.size))
         stamp = step.image.header.stamp
-        (increments,), (grip,) = self._policy.task.joint_steps(np.array([action]))
-        goal = JointStep.Goal(increments=increments, gripper=int(grip), observed=stamp)
+        (increments,), (grip,) = self._policy.action_spec.joint_steps(np.array([action]))
+        goal = JointStep.Goal(increments=increments.tolist(), gripper=int(grip), observed=stamp)
         self._stepper.call_async(SendGoal.Request(goal_id=UUID(uuid=list(uuid.uuid4().bytes)), goal=goal))
-        has_all_values = isinstance(action, int) and len(self._policy.q_values) == actions.COUNT
-        if has_all_values and self._decisions.get_subscription_count():
+        if self._policy.action_spec.is_discrete and self._decisions.get_subscription_count():
             decision = Decision(header=Header(stamp=stamp, frame_id=WORLD_FRAME), action=action)
-            decision.q_values, decision.object_position = (
-                self._policy.q_values,
-                point_message(self._policy.object_position),
-            )
+            decision.q_values = self._policy.q_values.tolist()
+            decision.object_position = point_message(self._policy.object_position)
             self._decisions.publish(decision)
-
-
-def main() -> None:
-    run_node(PolicyNode)
-
-
-if __name__ == "__main__":
-    main()

@@ -10,6 +10,7 @@ from mico_env.cell import Cell
 from mico_env.settings import InputError
 from mico_nodes import network
 from mico_nodes.description import description_with_camera
+from mico_nodes.graph import VISUALIZER
 from mico_nodes.parameters import Graph
 from mico_nodes.plan import Plan, Request
 
@@ -43,19 +44,18 @@ def pass_on(request: Request, graph: Graph, **values: Any) -> None:
         (graph.settings if name in request.given else graph.preferences)[name] = value
 
 
-def plan_of(
-    request: Request, graph: Graph, nodes: dict[str, str], cell: Cell, world_file: str = "", **xacro: str
-) -> Plan:
-    """`nodes` are each executable's package."""
-    parameter_file, description_file = Path(request.folder, "parameters.yaml"), Path(request.folder, "robot.urdf")
+def plan_of(request: Request, graph: Graph, cell: Cell, world_file: str = "", **xacro: str) -> Plan:
+    parameter_file = Path(request.folder, "parameters.yaml")
+    description_file = Path(request.folder, "robot.urdf")
+    essential_nodes = dict(graph.nodes)
     if argument(request, "rviz", bool):
-        graph.nodes += ("visualizer",)
+        graph.nodes |= VISUALIZER
     graph.write_parameters(parameter_file, argument(request, "params", Path))
-    description_file.write_text(description_with_camera(cell.camera, **xacro))
+    description_file.write_text(description_with_camera(cell, **xacro))
     is_local = not network.is_opted_out()
     return Plan(
         graph.namespace,
-        nodes,
+        essential_nodes,
         str(parameter_file),
         str(description_file),
         world_file,
@@ -66,7 +66,7 @@ def plan_of(
 
 
 def answer(planners: Mapping[str, Callable[[Request], Plan]]) -> None:
-    """The `main` of a `prepare`. `planners` are by launch file."""
+    """The `main` of a bringup's `preparing`. `planners` are by launch file."""
     request = Request(**json.loads(sys.argv[1]))
     try:
         content = vars(planners[request.launch_file](request))

@@ -7,16 +7,18 @@ import sensor_msgs.msg
 from PIL import Image, ImageDraw
 from rclpy.qos import qos_profile_sensor_data
 
-from mico_dqn_agent.files import write_atomically
-from mico_env.tasks.lift import Lift
+from mico_dqn_agent.system.files import write_atomically
 from mico_interfaces.msg import Decision, TimeStep
 from mico_nodes.dashboard import TEXT, q_chart
 from mico_nodes.encodings import decode
 from mico_nodes.messages import observation_array
-from mico_nodes.node import LATCHED, Node, run_node
+from mico_nodes.node import LATCHED, Node
 
-HEIGHT, CHART_WIDTH, INSET = 240, 150, 64
-STRIDE, FRAME_MS, LAST_FRAME_MS = 2, 60, 900
+HEIGHT = 240  # px
+CHART_WIDTH = 150  # px
+STRIDE = 2
+FRAME_MS = 60
+LAST_FRAME_MS = 900
 
 
 class Recorder(Node):
@@ -24,7 +26,7 @@ class Recorder(Node):
         super().__init__("recorder")
         self._path = Path(self.parameter("animation", "The GIF to write on exit"))
         self._max_frames = self.parameter("max_frames", "Later frames are left out")
-        self._is_lift = isinstance(self.task_parameter(), Lift)  # the chart is of its 14 actions
+        self._actions = self.task.action_spec("discrete")
         self._pictures: list[tuple[Image.Image, int]] = []
         self._frame: sensor_msgs.msg.Image | None = None
         self._decision = Decision()
@@ -44,11 +46,11 @@ class Recorder(Node):
             return
         frame = Image.fromarray(decode(self._frame)).convert("RGB")
         frame = frame.resize((round(frame.width * HEIGHT / frame.height), HEIGHT))
-        picture = Image.new("RGB", (frame.width + CHART_WIDTH * self._is_lift, HEIGHT))
+        picture = Image.new("RGB", (frame.width + CHART_WIDTH * (self.task.default_actions == "discrete"), HEIGHT))
         picture.paste(frame)
-        picture.paste(Image.fromarray(observation_array(step.image)), (4, HEIGHT - INSET - 4))
-        picture.paste(q_chart(self._decision, CHART_WIDTH, HEIGHT), (frame.width, 0))
-        caption = f"step {step.step}" + (": lifted" if self._is_lift else ": done") * step.terminated
+        picture.paste(Image.fromarray(observation_array(step.image)), (4, HEIGHT - step.image.height - 4))
+        picture.paste(q_chart(self._decision, self._actions, CHART_WIDTH, HEIGHT), (frame.width, 0))
+        caption = f"step {step.step}" + ": done" * step.terminated
         ImageDraw.Draw(picture).text((6, 4), caption, TEXT, stroke_width=1, stroke_fill="black")
         self._pictures.append((picture, LAST_FRAME_MS if last else FRAME_MS))
 
@@ -66,11 +68,3 @@ class Recorder(Node):
         content = io.BytesIO()
         first.save(content, "GIF", save_all=True, append_images=rest, duration=[ms for _, ms in self._pictures], loop=0)
         write_atomically(self._path, content.getvalue())
-
-
-def main() -> None:
-    run_node(Recorder)
-
-
-if __name__ == "__main__":
-    main()

@@ -5,10 +5,10 @@ import time
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from mico_dqn_agent.run import Run
+from mico_dqn_agent.learning.settings import check_learns_outside_robox
+from mico_dqn_agent.runs.run import Run
 from mico_env.settings import InputError
 
-GRAPH = ("camera", "joint_step_server", "episode_manager", "policy")
 GRAPH_ONLY_STEPS = 100  # a training episode's limit: long failures would crowd the few thousand steps that there are
 
 
@@ -25,10 +25,6 @@ def dated(kind: str) -> Path:
     return Path(time.strftime(f"runs/{kind}-%Y%m%d-%H%M%S"))
 
 
-def node_names(parameters: dict[str, Any]) -> tuple[str, ...]:
-    return GRAPH + ("learner",) * bool(parameters.get("train")) + ("recorder",) * bool(parameters.get("animation"))
-
-
 def checked_namespace(name: str) -> str:
     if not re.fullmatch(r"(/[A-Za-z_]\w*)+|/", absolute := "/" + name.strip("/"), re.ASCII):
         raise InputError(f"{name!r} is no ROS namespace: use letters, digits and underscores, a letter first")
@@ -37,8 +33,10 @@ def checked_namespace(name: str) -> str:
 
 def _check_staged(run: Run) -> None:
     """A back end has one solid object and marks on the table. Only a goal that is no object may be told."""
-    task, is_told = run.recipe.task_kind(run.cell), run.recipe.network == "state"
-    is_solid, has_solid_props = task.furniture.is_object_solid, any(it.mount != "drawn" for it in task.furniture.props)
+    task = run.recipe.bound_task
+    is_told = run.recipe.network == "state"
+    is_solid = task.furniture.is_object_solid
+    has_solid_props = any(it.mount != "drawn" for it in task.furniture.props)
     if has_solid_props or task.starts_closed or (task.point_count > 1 and not is_solid):
         raise InputError(f"{run.folder}: the graph cannot stage the task {run.recipe.task}; score it with mico eval")
     if is_told == is_solid:
@@ -46,11 +44,13 @@ def _check_staged(run: Run) -> None:
         raise InputError(f"{run.folder}: for the task {run.recipe.task}, the graph needs a policy {need}")
 
 
-def playing(source: str | None, only_lift: str = "") -> Session:
-    """Scores a run. `only_lift` names a caller that knows no other task."""
+def playing(source: str | None, is_physical: bool = False) -> Session:
+    """Scores a run."""
     run = Run.open(source)
-    if only_lift:
-        run.recipe.check_is_lift_dqn(only_lift)
+    if is_physical and not (run.recipe.bound_task.has_sensor_verdict and run.recipe.action_spec.is_discrete):
+        raise InputError(
+            f"{run.folder}: an arm needs discrete actions, and a task that is judged without the simulator"
+        )
     _check_staged(run)
     settings = {
         "run": str(run.folder.resolve()),
@@ -75,12 +75,13 @@ def learning(
     if graph_only and not resume:
         recipe = recipe or "graph-only"
     run = Run.plan(folder.resolve(), resume, recipe, cell, seed)
-    run.recipe.check_learns_from_graph()
+    check_learns_outside_robox(run.recipe)
     with run.claim(resume):
         pass
     cell_file = run.folder / "cell.yaml" if resume else cell and Path(cell).resolve()
     settings = {
         "train": True,
+        "task": run.recipe.task,
         "run": str(run.folder),
         "resume": resume,
         "recipe": recipe or "",

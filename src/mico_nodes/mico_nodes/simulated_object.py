@@ -35,7 +35,8 @@ class ObjectTracker:
 class SimulatedObject(ObjectTracker):
     def __init__(self, node: Node) -> None:
         super().__init__(node)
-        self._node, self._client = node, node.create_client(PlaceObject, "object/place")
+        self._node = node
+        self._client = node.create_client(PlaceObject, "object/place")
 
     def ready(self) -> bool:
         return bool(self._history and self._client.service_is_ready())

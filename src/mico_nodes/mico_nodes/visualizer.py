@@ -13,18 +13,17 @@ from std_msgs.msg import ColorRGBA, Header
 from trajectory_msgs.msg import JointTrajectory
 from visualization_msgs.msg import Marker, MarkerArray
 
-from mico_env.camera import observation_pinhole
 from mico_env.cell import Box, Cell
-from mico_env.lift import hand_states
-from mico_env.observation import SIZE
-from mico_env.paths import line
+from mico_env.motion.paths import line
+from mico_env.vision.pinhole import observation_pinhole
 from mico_interfaces.msg import ArmStatus, Decision, TimeStep
 from mico_nodes.dashboard import q_chart
 from mico_nodes.messages import WORLD_FRAME, image_message, point_message
-from mico_nodes.node import LATCHED, Node, run_node
+from mico_nodes.node import LATCHED, Node
 
 PERIOD = 0.1  # s
 RECENT_EPISODES = 20
+CHART_SIZE = 240, 180  # px
 FRUSTUM_DEPTH = 0.25  # m
 
 
@@ -52,17 +51,17 @@ def _edges(box: Box, floor: float) -> list[Any]:
 
 def cell_markers(cell: Cell) -> list[Marker]:
     pose, focal, center_x, center_y = observation_pinhole(cell.camera)
-    square = ((0, 0), (SIZE, 0), (SIZE, SIZE), (0, SIZE))
+    square = cell.camera.image.size * np.array([(0, 0), (1, 0), (1, 1), (0, 1)])
     far = [
         pose @ [FRUSTUM_DEPTH * (x - center_x) / focal, FRUSTUM_DEPTH * (y - center_y) / focal, FRUSTUM_DEPTH, 1]
         for x, y in square
     ]
     frustum = [end for index in range(4) for end in (pose[:, 3], far[index], far[index], far[index - 1])]
-    space, area, height = cell.workspace, cell.object.area, cell.table.height
-    table_size, table_center = (
-        (np.ptp(space.x), np.ptp(space.y), 0.02),
-        (np.mean(space.x), np.mean(space.y), height - 0.011),
-    )
+    space = cell.workspace
+    area = cell.object.area
+    height = cell.table.height
+    table_size = (np.ptp(space.x), np.ptp(space.y), 0.02)
+    table_center = (np.mean(space.x), np.mean(space.y), height - 0.011)
     return [
         _marker("table", Marker.CUBE, table_size, (0.55, 0.42, 0.3, 1), table_center),
         _lines("area", _edges(Box(x=area.x, y=area.y, z=(height, height)), height), (1, 1, 1, 0.5)),
@@ -78,17 +77,18 @@ def cell_markers(cell: Cell) -> list[Marker]:
 class Visualizer(Node):
     def __init__(self) -> None:
         super().__init__("visualizer")
-        self._cell = self.cell_parameter()
+        self._actions = self.task.action_spec("discrete")
         self._object: PoseStamped | None = None
         self._decision: Decision | None = None
         self._status: ArmStatus | None = None
         self._path: Marker | None = None
-        self._caption, self._reward = "waiting for the first episode", 0.0
+        self._caption = "waiting for the first episode"
+        self._reward = 0.0
         self._outcomes: deque[bool] = deque(maxlen=RECENT_EPISODES)
         self._markers = self.create_publisher(MarkerArray, "markers/episode", 1)
         self._chart = self.create_publisher(Image, "q_values", 1)
         self.create_publisher(MarkerArray, "markers/cell", LATCHED).publish(
-            MarkerArray(markers=cell_markers(self._cell))
+            MarkerArray(markers=cell_markers(self.cell))
         )
         self.create_subscription(PoseStamped, "object/pose", lambda message: setattr(self, "_object", message), 1)
         self.create_subscription(Decision, "decision", lambda message: setattr(self, "_decision", message), 1)
@@ -99,7 +99,7 @@ class Visualizer(Node):
 
     def _on_path(self, path: JointTrajectory) -> None:
         legs = itertools.pairwise(np.array(point.positions) for point in path.points)
-        track = hand_states(np.concatenate([line(*leg) for leg in legs]))[:, :3]
+        track = self.cell.arm.grasp_points(np.concatenate([line(*leg) for leg in legs]))
         points = list(map(point_message, track))
         self._path = _marker("path", Marker.LINE_STRIP, (0.008, 0, 0), (1, 0.9, 0.1, 1), points=points)
 
@@ -113,8 +113,9 @@ class Visualizer(Node):
         self._caption = "\n".join((*lines, f"reward:{self._reward:.2f}", f"success:{success}"))
 
     def _publish(self) -> None:
-        size, shade = self._cell.object.size, self._cell.object.shade
-        form = {"cylinder": Marker.CYLINDER, "sphere": Marker.SPHERE}.get(self._cell.object.shape, Marker.CUBE)
+        size = self.cell.object.size
+        shade = self.cell.object.shade
+        form = {"cylinder": Marker.CYLINDER, "sphere": Marker.SPHERE}.get(self.cell.object.shape, Marker.CUBE)
         markers = [
             _marker("score", Marker.TEXT_VIEW_FACING, (0, 0, 0.04), (1, 1, 1, 1), (0.3, 0.1, 0.5), text=self._caption)
         ]
@@ -131,13 +132,6 @@ class Visualizer(Node):
             believed = Pose(position=self._decision.object_position)
             if math.isfinite(believed.position.x):  # the thesis's networks have no belief
                 markers.append(_marker("belief", Marker.SPHERE, 1.6 * max(size), (1, 0.65, 0.2, 0.45), pose=believed))
-            self._chart.publish(image_message(np.asarray(q_chart(self._decision, 240, 180)), self._decision.header))
+            chart = q_chart(self._decision, self._actions, *CHART_SIZE)
+            self._chart.publish(image_message(np.asarray(chart), self._decision.header))
         self._markers.publish(MarkerArray(markers=markers))
-
-
-def main() -> None:
-    run_node(Visualizer)
-
-
-if __name__ == "__main__":
-    main()

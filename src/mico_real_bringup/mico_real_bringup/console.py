@@ -8,7 +8,7 @@ from typing import Any
 
 from std_srvs.srv import Trigger
 
-from mico_nodes.node import Node, run_node
+from mico_nodes.node import Node
 
 ORDERS = {b"A": "arm", b"S": "start", b"P": "park", b"R": "release"}
 
@@ -53,11 +53,3 @@ class Console(Node):
 
     def _on_reply(self, reply: Any) -> None:
         self.get_logger().info(reply.result().message)
-
-
-def main() -> None:
-    run_node(Console)
-
-
-if __name__ == "__main__":
-    main()

@@ -6,8 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from mico_description.arm import default_arm
 from mico_env.settings import InputError
 
+ARM = default_arm()  # the one that this driver drives
+JOINTS = ARM.joint_count
 NODE = "m1n6s200_driver"
 REAL_NAMESPACE = "/mico"  # of our nodes, by default
 MOCK_NAMESPACE = "/rehearsal"
@@ -54,12 +57,6 @@ def port_named(name: str) -> Port:
     return PORTS[name]
 
 
-def graph_settings(is_mock: bool, *watched: str) -> dict[str, Any]:
-    """The parameters that make a graph physical, whatever the user's file says. `watched` nodes must stay alive."""
-    driver = NODE if is_mock else f"/{NODE}"
-    return {"physical": True, "ideal_lens": False, "driver": driver, "watched": ["joint_step_server", *watched]}
-
-
 def check_mock_namespace(namespace: str) -> None:
     """At the root the mock's names would be the real driver's."""
     if namespace in ("/", REAL_NAMESPACE):
@@ -72,4 +69,4 @@ def joint_fields(radians: Any) -> dict[str, float]:
 
 
 def joint_radians(message: Any) -> Any:
-    return np.radians([getattr(message, f"joint{number}") for number in range(1, 7)])
+    return np.radians([getattr(message, f"joint{number}") for number in range(1, JOINTS + 1)])

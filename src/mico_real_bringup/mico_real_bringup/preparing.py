@@ -1,4 +1,4 @@
-"""The executable `prepare`: the plans of deploy.launch.py and calibrate.launch.py."""
+"""The plans of deploy.launch.py and calibrate.launch.py."""
 
 import importlib.util
 import sys
@@ -6,35 +6,29 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from mico_dqn_agent.files import check_unused
+from mico_dqn_agent.cli.calibrate import base_cell, check_out
+from mico_dqn_agent.system.files import check_unused
 from mico_env.cell import Cell
 from mico_env.settings import InputError
 from mico_nodes import session
+from mico_nodes.graph import Nodes
 from mico_nodes.parameters import Graph
 from mico_nodes.plan import Plan, Request
 from mico_nodes.preparing import answer, argument, episode_count, pass_on, path_or_name, plan_of
-from mico_real_bringup.calibrate_command import base_cell, check_out
-from mico_real_bringup.driver import (
-    MOCK_NAMESPACE,
-    NODE,
-    REAL_NAMESPACE,
-    check_mock_namespace,
-    graph_settings,
-    port_named,
-)
-from mico_real_bringup.rehearsal import MORE_DEFAULTS
-from mico_sim_bringup.world import write_world
+from mico_real_bringup.driver import MOCK_NAMESPACE, NODE, REAL_NAMESPACE, port_named
+from mico_real_bringup.graph import CALIBRATION, CONSOLE, TRIALS, make_physical
+from mico_sim_bringup.gazebo.world import write_world
 
-PACKAGE = "mico_real_bringup"
 HEIGHT = "The table's surface above the underside of the arm's base, in metres (0 if it stands on it, negative below)"
 
 
 def _mock_settings(request: Request, cell: Cell) -> dict[str, Any]:
     if argument(request, "start_driver", bool):
         raise InputError("mock:=true and start_driver:=true exclude each other")
-    settings = {}
+    settings = {"simulator": argument(request, "simulator")}
     if bench := argument(request, "bench", Path):
-        cell, settings["bench"] = Cell.read(bench), str(bench.resolve())
+        cell = Cell.read(bench)
+        settings["bench"] = str(bench.resolve())
     if argument(request, "simulator") == "gazebo":
         if not importlib.util.find_spec("gz"):
             raise InputError("simulator:=gazebo needs Gazebo's Python bindings: use `./mico run --backend mock`")
@@ -42,21 +36,19 @@ def _mock_settings(request: Request, cell: Cell) -> dict[str, Any]:
     return settings
 
 
-def _graph(request: Request, cell: Cell, workers: dict[str, str]) -> tuple[Graph, dict[str, str]]:
-    """The graph, and each executable's package. `workers` work the arm, beside the camera and the step server."""
+def _graph(request: Request, cell: Cell, workers: Nodes) -> Graph:
+    """`workers` work the arm."""
     is_mock = argument(request, "mock", bool)
     port_named(argument(request, "port")).interfaces()
     usual = MOCK_NAMESPACE if is_mock else REAL_NAMESPACE
     namespace = session.checked_namespace(argument(request, "namespace") or usual)
-    settings = graph_settings(is_mock, "console", *workers) | {"port": argument(request, "port")}
-    nodes = {"bridge": PACKAGE, "console": PACKAGE, "camera": "mico_nodes", "joint_step_server": "mico_nodes"} | workers
+    graph = Graph(namespace, {}, {"port": argument(request, "port")})
+    make_physical(graph, CONSOLE | workers, is_mock)
     if is_mock:
-        check_mock_namespace(namespace)
-        settings |= _mock_settings(request, cell)
-        nodes["mock_driver"] = PACKAGE
+        graph.settings |= _mock_settings(request, cell)
     elif stray := {"bench", "simulator"} & set(request.given):  # the user may believe that this is a rehearsal
         raise InputError(f"{min(stray)}:= needs mock:=true")
-    return Graph(namespace, tuple(nodes), settings, more_defaults=MORE_DEFAULTS), nodes
+    return graph
 
 
 def _with_driver(request: Request, plan: Plan) -> Plan:
@@ -70,13 +62,13 @@ def _with_driver(request: Request, plan: Plan) -> Plan:
 def deploy(request: Request) -> Plan:
     if not (argument(request, "run") or argument(request, "mock", bool)):
         raise InputError("a real arm needs run:=FOLDER, trained for your own cell: see calibrate.launch.py")
-    chosen = session.playing(path_or_name(request, "run"), "deploy.launch.py")
+    chosen = session.playing(path_or_name(request, "run"), is_physical=True)
     check_unused(results := argument(request, "results", Path) or session.dated("trials"))
-    graph, nodes = _graph(request, chosen.run.cell, {"episode_manager": PACKAGE, "policy": "mico_nodes"})
+    graph = _graph(request, chosen.run.cell, TRIALS)
     graph.settings |= chosen.settings | {"results": str(results.resolve())}
     graph.preferences |= chosen.preferences
     pass_on(request, graph, episodes=episode_count(request), dry_run=argument(request, "dry_run", bool))
-    return _with_driver(request, plan_of(request, graph, nodes, chosen.run.cell))
+    return _with_driver(request, plan_of(request, graph, chosen.run.cell))
 
 
 def _table_height(request: Request) -> float:
@@ -91,10 +83,10 @@ def calibrate(request: Request) -> Plan:
     check_out(out := argument(request, "out", Path) or Path("cell.yaml"), force=False)
     check_unused(recording := argument(request, "recording", Path) or session.dated("recording"))
     cell = base_cell(argument(request, "cell", Path), _table_height(request))
-    graph, nodes = _graph(request, cell, {"calibration_recorder": PACKAGE})
+    graph = _graph(request, cell, CALIBRATION)
     paths = {"cell": recording / "cell.yaml", "recording": recording, "out": out}
     graph.settings |= {name: str(path.resolve()) for name, path in paths.items()}
-    plan = _with_driver(request, plan_of(request, graph, nodes, cell))
+    plan = _with_driver(request, plan_of(request, graph, cell))
     recording.mkdir(parents=True, exist_ok=True)  # only now, so that a refusal leaves nothing
     paths["cell"].write_text(cell.to_yaml())
     return plan

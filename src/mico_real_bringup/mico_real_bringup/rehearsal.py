@@ -4,35 +4,28 @@ import json
 from pathlib import Path
 from typing import Any
 
-from mico_dqn_agent.files import check_unused
-from mico_dqn_agent.score import wilson_interval
-from mico_dqn_agent.trials import SUMMARY
-from mico_env.lift import HOLD_SECONDS
-from mico_real_bringup.driver import check_mock_namespace, graph_settings, port_named
-from mico_real_bringup.mock.faults import Faults
-
-MODULES = {
-    "mock_driver": "mico_real_bringup.mock.node",
-    "bridge": "mico_real_bringup.bridge.node",
-    "episode_manager": "mico_real_bringup.trials.node",
-    "operator": "mico_real_bringup.mock.operator",
-}
-MORE_DEFAULTS = {"mock_driver": Faults().model_dump(mode="json")}
+from mico_dqn_agent.evaluation.score import wilson_interval
+from mico_dqn_agent.runs.trials import SUMMARY
+from mico_dqn_agent.system.files import check_unused
+from mico_env.task import Task
+from mico_nodes.parameters import Graph
+from mico_real_bringup.driver import port_named
+from mico_real_bringup.graph import OPERATOR, TRIALS, make_physical
 
 
-def parameters(folder: Path, namespace: str, results: Path | None) -> dict[str, Any]:
-    """What the nodes need beyond a simulator's parameters. `folder` is a temporary one."""
+def extend(graph: Graph, folder: Path, results: Path | None) -> None:
+    """`folder` is a temporary one."""
     port_named("rrl").interfaces()
-    check_mock_namespace(namespace)
+    make_physical(graph, TRIALS, is_mock=True)
     check_unused(results := (results or folder / "trials").resolve())
-    files = {"results": str(results), "report_file": str(folder / "mock.json")}
-    return graph_settings(True, "episode_manager", "policy") | files
+    graph.nodes |= OPERATOR
+    graph.settings |= {"results": str(results), "report_file": str(folder / "mock.json")}
 
 
 def was_lifted(trial: dict[str, Any], lifts: list[list[float]]) -> bool:
     start = trial["started"]
     end = trial["started"] + trial["seconds"]
-    return any(min(until, end) - max(since, start) >= HOLD_SECONDS for since, until in lifts)
+    return any(min(until, end) - max(since, start) >= Task.hold_seconds for since, until in lifts)
 
 
 def with_ground_truth(score: dict[str, Any], settings: dict[str, Any]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from std_srvs.srv import Trigger
 from mico_interfaces.msg import ArmStatus
 from mico_nodes.messages import joint_positions
 from mico_nodes.node import BACKLOG, Node
+from mico_real_bringup.driver import ARM
 from mico_real_bringup.reasons import DONE
 
 
@@ -28,7 +29,7 @@ class Supervised(Node):
     def __init__(self, name: str) -> None:
         super().__init__(name)
         self.status = ArmStatus(reason="the bridge has not reported")
-        self.positions = np.full(8, np.nan)  # of the joints and the fingers
+        self.positions = np.full(len(ARM.position_names), np.nan)  # of the joints and the fingers
         self._order = ""  # the service that the user has called since arming
         self._is_running = False
         self._halt_reason = ""
@@ -37,7 +38,7 @@ class Supervised(Node):
         self.create_subscription(JointState, "joint_states", self._on_joint_state, qos_profile_sensor_data)
 
     def _on_joint_state(self, message: JointState) -> None:
-        self.positions = joint_positions(message)
+        self.positions = joint_positions(message, ARM)
 
     def _on_status(self, status: ArmStatus) -> None:
         self.status = status

@@ -4,7 +4,8 @@ import math
 
 from mico_env.cell import Camera
 
-SHORTER_SIDE, SMALLEST_CROP = 240, 128  # px
+SHORTER_SIDE = 240  # px
+SMALLEST_CROP = 128  # px
 QUICK_SIDE = 192  # for a graph that waits for every frame: 3x3 samples to a pixel of the observation
 
 

@@ -9,9 +9,10 @@ from launch import LaunchContext, LaunchDescription
 from launch.actions import DeclareLaunchArgument, ExecuteProcess, GroupAction
 from launch_ros.actions import Node, PushRosNamespace
 
-from mico_nodes.launching import describe, essential, is_on, parts, state_publisher, switch, viewing_arguments
+from mico_nodes.launching import describe, essential, is_on, our_node, parts, state_publisher, switch, viewing_arguments
 from mico_nodes.plan import Plan
-from mico_sim_bringup.gazebo_names import CUBE_TOPIC, IMAGE_TOPIC, NAME
+from mico_sim_bringup.gazebo.names import CUBE_TOPIC, IMAGE_TOPIC, NAME
+from mico_sim_bringup.graph import BEHIND_ROS_GZ
 
 PACKAGE = "mico_sim_bringup"
 CONTROLLERS = ("joint_state_broadcaster", "arm_controller", "gripper_controller")
@@ -56,17 +57,13 @@ def _gazebo(context: LaunchContext, world_file: str) -> list[Any]:
         remappings=[(name, ours) for name, _, ours in BRIDGED],
         **essential("the bridge"),
     )
-    adapter = Node(package=PACKAGE, executable="ros_gz_adapter", **essential("ros_gz_adapter"))
-    return [server, *window, bridge, _spawner(), adapter]
+    adapters = [our_node(name, target, **essential(name)) for name, target in BEHIND_ROS_GZ.items()]
+    return [server, *window, bridge, _spawner(), *adapters]
 
 
 def _simulation(context: LaunchContext, plan: Plan) -> list[Any]:
-    if plan.world_file:
-        simulator, clock = _gazebo(context, plan.world_file), "frame_clock"
-    else:
-        parameters = [plan.parameter_file]
-        robox = Node(package=PACKAGE, executable="robox_backend", parameters=parameters, **essential("Robox"))
-        simulator, clock = [robox], "clock"
+    simulator = _gazebo(context, plan.world_file) if plan.world_file else []  # Robox is one of the plan's nodes
+    clock = "frame_clock" if plan.world_file else "clock"
     graph = [PushRosNamespace(plan.namespace), *simulator, state_publisher(plan), *parts(context, plan, clock)]
     return [GroupAction(graph)]
 

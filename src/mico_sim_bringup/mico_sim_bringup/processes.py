@@ -27,10 +27,10 @@ class Processes:
         self._children: dict[str, subprocess.Popen[bytes]] = {}
         self._echoed = dict.fromkeys(ECHOED, 0)
 
-    def start(self, name: str, module: str, ros_arguments: list[str]) -> None:
+    def start(self, name: str, target: str, ros_arguments: list[str]) -> None:
         with (self._folder / f"{name}.log").open("wb") as log:
             self._children[name] = subprocess.Popen(
-                [sys.executable, "-P", "-m", module, "--ros-args", *ros_arguments],
+                [sys.executable, "-P", "-m", "mico_nodes.start", target, "--ros-args", *ros_arguments],
                 stdin=subprocess.DEVNULL,
                 stdout=log,
                 stderr=log,

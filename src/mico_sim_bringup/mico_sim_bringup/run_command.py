@@ -10,8 +10,8 @@ import tempfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from mico_dqn_agent.cli import INTERRUPTED
-from mico_dqn_agent.commands import options
+from mico_dqn_agent.cli import options
+from mico_dqn_agent.system.interrupt import INTERRUPTED
 
 if TYPE_CHECKING:
     from mico_nodes.parameters import Graph
@@ -30,11 +30,12 @@ def _simulator(arguments: argparse.Namespace) -> str:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    from mico_env.lift import PLAIN_SUITES
-    from mico_sim_bringup.world import SCENERIES
+    from mico_env import suites
+    from mico_sim_bringup import simulators
+    from mico_sim_bringup.gazebo.world import SCENERIES
 
-    parser.add_argument("--backend", choices=("robox", "gazebo", *_added_backends()), required=True)
-    options.add_scoring(parser, SCORING_DEFAULTS["episodes"], choices=PLAIN_SUITES, help="default: %(default)s")
+    parser.add_argument("--backend", choices=(*simulators.names(), *_added_backends()), required=True)
+    options.add_scoring(parser, SCORING_DEFAULTS["episodes"], choices=suites.PLAIN, help="default: %(default)s")
     parser.add_argument("--animation", type=Path, metavar="GIF", help="save the first episodes in a new file")
     parser.add_argument("--namespace", help="of the graph (default: one of its own)")
     parser.add_argument("--params", type=Path, metavar="FILE", help="a ROS parameter file for the nodes")
@@ -42,7 +43,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     gazebo.add_argument("--scenery", choices=SCENERIES, help="default: plain")
     gazebo.add_argument("--meshes", type=Path, metavar="DIR", help="draw the arm with Kinova's STL files")
     mock = parser.add_argument_group("mock")
-    mock.add_argument("--simulator", choices=("robox", "gazebo"), help="behind the mock driver (default: robox)")
+    mock.add_argument("--simulator", choices=simulators.names(), help="behind the mock driver (default: robox)")
     mock.add_argument("--bench", type=Path, metavar="FILE", help="a cell of the bench, if it differs from the run's")
     mock.add_argument("--results", type=Path, metavar="DIR", help="keep the trials and their frames")
     training = parser.add_argument_group("training")
@@ -63,7 +64,7 @@ def _check(arguments: argparse.Namespace) -> str | None:
         return "--train takes its run folder as --out"
     if arguments.backend in _added_backends():
         if arguments.train:
-            return "--train needs --backend robox or gazebo"
+            return f"--train needs a simulator as its back end, not {arguments.backend}"
     elif arguments.simulator or arguments.bench or arguments.results:
         return "--simulator, --bench and --results need --backend mock"
     if _simulator(arguments) != "gazebo" and (arguments.scenery or arguments.meshes):
@@ -78,10 +79,12 @@ def _check(arguments: argparse.Namespace) -> str | None:
 def _graph(arguments: argparse.Namespace, folder: Path) -> Graph:
     """But for the back end's nodes."""
     from mico_env.cell import Cell
+    from mico_env.environment import check_offered
     from mico_nodes import session
+    from mico_nodes.graph import nodes_for
     from mico_nodes.parameters import Graph
     from mico_sim_bringup.frames import QUICK_SIDE, SHORTER_SIDE
-    from mico_sim_bringup.world import write_world
+    from mico_sim_bringup.gazebo.world import write_world
 
     namespace = session.checked_namespace(arguments.namespace or f"mico_{os.getpid()}")
     if arguments.train:
@@ -89,14 +92,14 @@ def _graph(arguments: argparse.Namespace, folder: Path) -> Graph:
         choices = arguments.resume, arguments.recipe, arguments.cell, seed, arguments.seconds
         run, settings, preferences = session.learning(arguments.out, *choices, arguments.graph_only)
     else:
-        is_added = arguments.backend in _added_backends()
-        run, settings, preferences = session.playing(arguments.run, f"--backend {arguments.backend}" * is_added)
-        run.recipe.overridden({"suite": arguments.suite})  # refuses one that the task lacks
+        run, settings, preferences = session.playing(arguments.run, is_physical=arguments.backend in _added_backends())
+    check_offered(type(run.recipe.bound_task), arguments.suite)
+    settings["simulator"] = _simulator(arguments)
     bench = Cell.read(arguments.bench) if arguments.bench else run.cell
     settings["bench"] = str(arguments.bench.resolve()) if arguments.bench else ""
     if _simulator(arguments) == "gazebo":
         side = QUICK_SIDE if arguments.backend == "gazebo" else SHORTER_SIDE
-        props = run.recipe.task_kind(bench).furniture.props
+        props = run.recipe.bound_task.furniture.props
         settings["world"] = str(
             write_world(folder, bench, arguments.scenery or "plain", arguments.meshes, side, props=props)
         )
@@ -105,14 +108,15 @@ def _graph(arguments: argparse.Namespace, folder: Path) -> Graph:
         (preferences if value == default else settings).setdefault(name, value)
     files = {"animation": str(arguments.animation or ""), "score_file": str(folder / "score.json")}
     settings = {"ideal_lens": True, **files, **settings}
-    return Graph(namespace, session.node_names(settings), settings, preferences)
+    return Graph(namespace, nodes_for(settings), settings, preferences)
 
 
 def execute(arguments: argparse.Namespace) -> int:
-    from mico_dqn_agent.files import check_new_file
-    from mico_dqn_agent.interrupt import deferred_interrupt
+    from mico_dqn_agent.system.files import check_new_file
+    from mico_dqn_agent.system.interrupt import deferred_interrupt
     from mico_env.settings import InputError
     from mico_nodes.network import stay_on_localhost
+    from mico_sim_bringup.graph import SIMULATED
     from mico_sim_bringup.processes import Processes
 
     if problem := _check(arguments):
@@ -124,21 +128,17 @@ def execute(arguments: argparse.Namespace) -> int:
     with tempfile.TemporaryDirectory(prefix="mico-") as temporary, deferred_interrupt() as interrupt:
         folder = Path(temporary)
         graph = _graph(arguments, folder)
-        modules = {name: f"mico_nodes.{name}" for name in graph.nodes}
         if added := (point := _added_backends().get(arguments.backend)) and point.load():
-            graph.settings |= added.parameters(folder, graph.namespace, arguments.results)
-            modules |= added.MODULES
-            graph.nodes, graph.more_defaults = tuple(modules), added.MORE_DEFAULTS
+            added.extend(graph, folder, arguments.results)
         else:
-            modules = {arguments.backend: f"mico_sim_bringup.{arguments.backend}_backend", **modules}
-            graph.nodes += ("backend",)
+            graph.nodes |= SIMULATED
         graph.write_parameters(file := folder / "parameters.yaml", arguments.params)
         ros_arguments = ["--params-file", str(file), "-r", f"__ns:={graph.namespace}", "--disable-external-lib-logs"]
-        print(f"Starting {', '.join(modules)}.", file=sys.stderr)
+        print(f"Starting {', '.join(graph.nodes)}.", file=sys.stderr)
         processes = Processes(folder)
         try:
-            for name, module in modules.items():
-                processes.start(name, module, ros_arguments)
+            for name, target in graph.nodes.items():
+                processes.start(arguments.backend if name in SIMULATED else name, target, ros_arguments)
             processes.wait_for("episode_manager", interrupt)
         finally:
             processes.stop()

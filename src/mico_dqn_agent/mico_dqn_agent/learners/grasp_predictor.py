@@ -6,7 +6,7 @@ the cross-entropy method, again and again on the way down. Inverse kinematics fo
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
@@ -14,25 +14,43 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from mico_description.vectors import Array
-from mico_dqn_agent import learning
-from mico_dqn_agent.eye import mlp
-from mico_dqn_agent.optimizer import Optimizer
-from mico_dqn_agent.recipe import Recipe
-from mico_dqn_agent.replay import check_room
-from mico_dqn_agent.run import Run
-from mico_env import lift
-from mico_env.camera import observation_pinhole, project_all
-from mico_env.observation import SIZE
-from mico_env.robox.appearance import redraw_looks
-from mico_env.steering import Steering
-from mico_env.task_env import Observation
-from mico_env.tasks.clutter import Clutter
+from mico_dqn_agent import recipe as settings
+from mico_dqn_agent.data.replay import check_fits
+from mico_dqn_agent.learning import learner
+from mico_dqn_agent.learning.optimizer import Optimizer
+from mico_dqn_agent.networks.layers import mlp
+from mico_env.motion.steering import Steering
+from mico_env.specs import Observation
+from mico_env.vision.pinhole import observation_pinhole, project_all
 
-PATCH, NUMBERS = 16, 11  # px; the motion, its end and the hand's directions
-CANDIDATES, ELITE = (40, 12, 12), 4  # in each round of a search
-LOOK_STEPS, MAX_DESCENT = 3, 40  # steps between searches; after which it closes wherever it is
-GRASP_HEIGHT, HOVER, TOP = 0.025, 0.08, 0.16  # m above the table, of the grasp point
-ARRIVED, STRAY = 0.005, 0.04  # m; the noise on the end of an exploring attempt, per unit of epsilon
+PATCH = 16  # px
+NUMBERS = 11  # the motion, its end and the hand's directions
+CANDIDATES = (40, 12, 12)  # in each round of a search
+ELITE = 4
+LOOK_STEPS = 3  # between searches
+MAX_DESCENT = 40  # steps, after which it closes wherever it is
+GRASP_HEIGHT = 0.025  # m above the table, of the grasp point, as are the next two
+HOVER = 0.08
+TOP = 0.16
+ARRIVED = 0.005  # m
+STRAY = 0.04  # m of noise on the end of an exploring attempt, per unit of epsilon
+KNUCKLE_DEPTH = 0.07  # m behind the grasp point
+
+
+class Recipe(settings.Recipe):
+    look_steps: settings.LookSteps
+    replay_size: settings.ReplaySize
+    epsilon_end: settings.EpsilonEnd
+    optimizer: settings.OptimizerName
+    head_batch: settings.HeadBatch
+    head_updates: settings.HeadUpdates
+
+
+class View(NamedTuple):
+    """What a search saw."""
+
+    image: Array
+    hand: Array  # the three vectors of `HandStates`, in a row
 
 
 class Network(nn.Module):
@@ -41,7 +59,8 @@ class Network(nn.Module):
     def __init__(self, recipe: Recipe) -> None:
         super().__init__()
         width = recipe.head_width
-        self.end, self.hand = mlp(PATCH**2, width, width // 2), mlp(PATCH**2, width, width // 4)
+        self.end = mlp(PATCH**2, width, width // 2)
+        self.hand = mlp(PATCH**2, width, width // 4)
         self.judge = mlp(width // 2 + width // 4 + NUMBERS, *[width] * recipe.head_layers, 1)
 
     def forward(self, ends: Tensor, hands: Tensor, numbers: Tensor) -> Tensor:
@@ -52,7 +71,7 @@ class Network(nn.Module):
 
 
 def network(recipe: Recipe) -> Network:
-    recipe.require(task="clutter", actions="continuous", network="compact", image_only=False)
+    recipe.require(task="clutter", actions="continuous", network="compact")
     return Network(recipe)
 
 
@@ -78,14 +97,17 @@ class Attempt:
     is_lifting: bool = False
     is_blind: bool = False  # in training, some keep a random end...
     stray: Array = field(default_factory=lambda: np.zeros(2))  # ...and the others miss theirs a little
-    views: list[tuple[Array, Array]] = field(default_factory=list)  # each search's image and `hand_states`
+    views: list[View] = field(default_factory=list)
 
 
-class Agent(learning.Agent):
-    def __init__(self, run: Run, network: Any, argmax: bool = False) -> None:
-        super().__init__(run, network, argmax)
-        self.area, self.rng = Clutter(run.cell).area, np.random.default_rng(0)
-        self._steering, self._pinhole = Steering(run.cell), observation_pinhole(run.cell.camera)
+class Agent(learner.Agent):
+    def __init__(self, recipe: Recipe, network: Any, argmax: bool = False) -> None:
+        super().__init__(recipe, network, argmax)
+        self._cell = recipe.cell
+        self.area = self.recipe.bound_task.area
+        self.rng = np.random.default_rng(0)
+        self._steering = Steering(recipe.cell)
+        self._pinhole = observation_pinhole(recipe.cell.camera)
         span = torch.arange(PATCH) - (PATCH - 1) / 2
         self._window = torch.cartesian_prod(span, span).flip(1)
 
@@ -94,27 +116,30 @@ class Agent(learning.Agent):
 
     def _patches(self, images: Tensor, points: Array) -> Tensor:
         pixels = project_all(self._pinhole, points.reshape(-1, 3))[:, :2].reshape(len(points), -1, 1, 2)
-        grid = (torch.from_numpy(pixels).float() + self._window) * (2 / SIZE) - 1
+        grid = (torch.from_numpy(pixels).float() + self._window) * (2 / images.shape[1]) - 1
         patches = functional.grid_sample(images[:, None], grid, padding_mode="border", align_corners=False)[:, 0]
         return functional.layer_norm(patches, (PATCH**2,), eps=100.0)
 
     def inputs(self, images: Array, hands: Array, ends: Array) -> tuple[Tensor, Tensor, Tensor]:
         """The network's, for (n, k, 2) level ends."""
-        cell, pixels, hands = self.run.cell, torch.tensor(images).float(), hands[:, None]
+        cell = self._cell
+        pixels = torch.tensor(images).float()
+        hands = hands[:, None]
         ends = np.concatenate((ends, np.full_like(ends[..., :1], cell.table.height + GRASP_HEIGHT)), 2)
         directions = hands[..., 3:].repeat(ends.shape[1], 1)
         numbers = np.concatenate(
             (15 * (ends - hands[..., :3]), 10 * (ends - cell.area_center)[..., :2], 2 * directions), 2
         )
-        knuckles = hands[..., :3] - 0.07 * hands[..., 3:6]
+        knuckles = hands[..., :3] - KNUCKLE_DEPTH * hands[..., 3:6]
         return self._patches(pixels, ends), self._patches(pixels, knuckles), torch.from_numpy(numbers).float()
 
     def _search(self, images: Array, hands: Array, attempts: Sequence[Attempt]) -> None:
         """The lower the hand, the nearer to the last choice it searches."""
         known = np.array([self.area.mean(0) if attempt.end is None else attempt.end for attempt in attempts])
-        radii = (0.4 * (hands[:, 2:3] - self.run.cell.table.height)).clip(0.015, 0.04)
+        radii = (0.4 * (hands[:, 2:3] - self._cell.table.height)).clip(0.015, 0.04)
         radii[[attempt.end is None for attempt in attempts]] = np.inf
-        low, high = np.maximum(known - radii, self.area[0] - 0.03), np.minimum(known + radii, self.area[1] + 0.03)
+        low = np.maximum(known - radii, self.area[0] - 0.03)
+        high = np.minimum(known + radii, self.area[1] + 0.03)
 
         def score(ends: Array) -> Array:
             return np.asarray(self.network(*self.inputs(images, hands, ends)))
@@ -123,16 +148,18 @@ class Agent(learning.Agent):
             attempt.end = end
 
     @torch.no_grad()
-    def choose(self, observations: Observation, memories: Sequence[list[Attempt]]) -> learning.Choices:
-        images, joints = observations["image"][..., -1], observations["joints"].astype(float)
-        hands, table = lift.hand_states(joints), self.run.cell.table.height
+    def choose(self, observations: Observation, memories: Sequence[list[Attempt]]) -> learner.Choices:
+        images = observations["image"][..., -1]
+        joints = observations["joints"].astype(float)
+        hands = np.hstack(self._cell.arm.hand_states(joints))
+        table = self._cell.table.height
         for hand, memory in zip(hands, memories, strict=True):
             if memory[-1].is_lifting and hand[2] > table + TOP:  # the episode goes on, so the hand is empty
                 memory.append(Attempt())
         attempts = [memory[-1] for memory in memories]
         looking = [at for at, it in enumerate(attempts) if not it.is_lifting and it.steps % LOOK_STEPS == 0]
         for at in looking:
-            attempts[at].views.append((images[at].copy(), hands[at]))
+            attempts[at].views.append(View(images[at].copy(), hands[at]))
         if searching := [at for at in looking if not attempts[at].is_blind]:
             self._search(images[searching], hands[searching], [attempts[at] for at in searching])
         level = np.array([attempt.end + attempt.stray for attempt in attempts]) - hands[:, :2]
@@ -143,43 +170,48 @@ class Agent(learning.Agent):
             if attempt.is_lifting:
                 travel[:] = 0, 0, 0.04
             elif travel @ travel < ARRIVED**2 or attempt.steps > MAX_DESCENT:
-                attempt.is_lifting, attempt.end, travel[:] = True, hand[:2], 0
+                attempt.is_lifting = True
+                attempt.end = hand[:2]
+                travel[:] = 0
         grips = np.array([2.0 * attempt.is_lifting - 1 for attempt in attempts])
         actions = self._steering.towards(joints, observations["gripper_closed"][:, 0], travels, grips)
-        return learning.Choices(actions, np.full(len(actions), np.nan))
+        return learner.Choices(actions, np.full(len(actions), np.nan))
 
 
-class Learner(learning.SimpleLearner):
+class Learner(learner.Learner):
     """Each search of an attempt gives a sample: what it saw, the motion from there to the grasp, and the outcome."""
 
-    def __init__(self, run: Run, device: torch.device) -> None:
-        super().__init__(run, device)
-        self._agent, self._optimizer = Agent(run, self.policy), Optimizer(self.policy, run.recipe.optimizer == "muon")
+    def __init__(self, setup: learner.Setup) -> None:
+        super().__init__(setup)
+        self._agent = Agent(self.recipe, self.policy)
+        self._optimizer = Optimizer(self.policy, self.recipe.optimizer == "muon")
         sizes = (PATCH**2, PATCH**2, NUMBERS, 1)
-        check_room(run.recipe.replay_size, 2 * sum(sizes), torch.device("cpu"))
-        self._samples = [torch.zeros(run.recipe.replay_size, 1, size, dtype=torch.float16) for size in sizes]
+        check_fits(f"replay_size {self.recipe.replay_size}", self.recipe.replay_size * 2 * sum(sizes))
+        self._samples = [torch.zeros(self.recipe.replay_size, 1, size, dtype=torch.float16) for size in sizes]
         self._written = torch.zeros((), dtype=torch.int64)
         self._observations: Observation = None
-        self._memories = [self._agent.new_memory() for _ in range(run.recipe.worlds)]
+        self._memories = [self._agent.new_memory() for _ in range(self.recipe.worlds)]
 
     def _store(self, attempt: Attempt, succeeded: bool) -> None:
         assert attempt.end is not None
         images, hands = map(np.array, zip(*attempt.views, strict=True))
         inputs = self._agent.inputs(images, hands, np.tile(attempt.end, (len(images), 1, 1)))
-        rows = (self._written + torch.arange(len(images))) % self.run.recipe.replay_size
+        rows = (self._written + torch.arange(len(images))) % self.recipe.replay_size
         for column, values in zip(self._samples, (*inputs, torch.tensor(float(succeeded))), strict=True):
             column[rows] = values.half()
         self._written += len(rows)
 
     def _play(self, rng: np.random.Generator) -> None:
-        epsilon, memories = self.epsilon, self._memories
+        epsilon = self.epsilon
+        memories = self._memories
         actions = self._agent.choose(self._observations, memories).actions
         for attempt in (memory[-1] for memory in memories if memory[-1].steps == 1):
             attempt.stray = STRAY * epsilon * rng.standard_normal(2)
             if rng.random() < epsilon:
-                attempt.is_blind, attempt.end = True, rng.uniform(*self._agent.area)
-        if look_steps := self.run.recipe.look_steps:  # else it could tell an attempt, and its outcome, by the look
-            redraw_looks(self.env.robox.looks, rng.random(len(actions)) * look_steps < 1, rng)
+                attempt.is_blind = True
+                attempt.end = rng.uniform(*self._agent.area)
+        if look_steps := self.recipe.look_steps:  # else it could tell an attempt, and its outcome, by the look
+            self.env.robox.appearance.redraw(self.env.robox.looks, rng.random(len(actions)) * look_steps < 1, rng)
         self._observations, _, succeeded, timed_out = self.step(actions)
         for memory, has_succeeded in zip(memories, succeeded, strict=True):
             if len(memory) > 1:
@@ -192,12 +224,11 @@ class Learner(learning.SimpleLearner):
                 memories[world] = self._agent.new_memory()
 
     def round(self) -> dict[str, float]:
-        recipe = self.run.recipe
+        recipe = self.recipe
         self._agent.rng = rng = self.round_rng()
         self._observations = self._observations or self.reset(rng)
         for _ in range(recipe.round_steps):
             self._play(rng)
-        self.rounds += 1
         if (count := min(int(self._written), recipe.replay_size)) < recipe.head_batch:
             return {}
         self._optimizer.rate.fill_(self.rate)

@@ -8,39 +8,50 @@ from typing import Any
 
 import numpy as np
 import torch
+from pydantic import Field
 from torch import Tensor
 
 from mico_description.vectors import Array
-from mico_dqn_agent.actor import Actor
-from mico_dqn_agent.dqn import Dqn
-from mico_dqn_agent.learning import Choices
-from mico_dqn_agent.networks import ADVANTAGE_SCALE, QNetwork
-from mico_dqn_agent.recipe import Recipe
-from mico_dqn_agent.replay import Transitions
-from mico_dqn_agent.trainer import Trainer
-from mico_dqn_agent.value_agent import ValueAgent
-from mico_env.task_env import Observation
+from mico_dqn_agent.data.replay import Transitions
+from mico_dqn_agent.learning.learner import Choices
+from mico_dqn_agent.learning.q_agent import QAgent
+from mico_dqn_agent.learning.q_learner import QLearner
+from mico_dqn_agent.learning.q_method import QMethod
+from mico_dqn_agent.learning.settings import QRecipe
+from mico_dqn_agent.networks.q_network import ADVANTAGE_SCALE, QNetwork
+from mico_env.specs import Observation
 
-ANCHORS, NEIGHBOURS, STARTS = 4, 128, 16  # local models in an update; transitions that fit each; rollouts from each
+ANCHORS = 4  # local models in an update
+NEIGHBOURS = 128  # transitions that fit each
+STARTS = 16  # rollouts from each
 RIDGE = 0.01
+
+
+class Recipe(QRecipe):
+    imagination: int = Field(0, ge=0, le=16, description="length of the imagined rollouts")
+    imagination_steps: int = Field(50_000, ge=1, description="steps over which their weight falls to nothing")
+
+    def unused(self) -> dict[str, str]:
+        return super().unused() | ({} if self.imagination else {"imagination_steps": "with imagination 0"})
 
 
 def network(recipe: Recipe) -> QNetwork:
     """Its outputs are μ before its tanh, V, and the rows of L, of which only the lower triangle counts."""
     recipe.require(actions="continuous", **({"network": "state", "n_step": 1} if recipe.imagination else {}))
-    return QNetwork(recipe, recipe.action_size * (recipe.action_size + 1) + 1)
+    size = recipe.action_spec.size
+    return QNetwork(recipe, outputs=size + 1 + size * size)
 
 
 def best_actions(outputs: Tensor, recipe: Recipe) -> Tensor:
-    return outputs[:, : recipe.action_size].tanh()
+    return outputs[:, : recipe.action_spec.size].tanh()
 
 
 def state_values(outputs: Tensor, recipe: Recipe) -> Tensor:
-    return recipe.value_scale * outputs[:, recipe.action_size]
+    return recipe.value_scale * outputs[:, recipe.action_spec.size]
 
 
 def action_values(outputs: Tensor, actions: Tensor, recipe: Recipe) -> Tensor:
-    size = recipe.action_size
+    size = recipe.action_spec.size
     entries = 0.3 * outputs[:, size + 1 :].unflatten(1, (size, size))
     lower = entries.tril(-1) + entries.diagonal(dim1=1, dim2=2).clamp(max=4).exp().diag_embed()
     misses: Tensor = ((actions - best_actions(outputs, recipe))[..., None] * lower).sum(1)
@@ -55,7 +66,9 @@ def imagined(real: Transitions, policy: Callable[[Tensor], Tensor], steps: int, 
     is_ordinary = real.valid * (real.discount > 0)
     distances = torch.cdist(real.inputs[:ANCHORS], real.inputs) + 1e6 * (1 - is_ordinary)
     near = distances.topk(min(NEIGHBOURS, len(is_ordinary)), largest=False).indices
-    states, actions, weights = real.inputs[near], real.action[near], is_ordinary[near][..., None]
+    states = real.inputs[near]
+    actions = real.action[near]
+    weights = is_ordinary[near][..., None]
     middle = states.mean(1, keepdim=True)
 
     def terms(states: Tensor, actions: Tensor) -> Tensor:
@@ -68,21 +81,26 @@ def imagined(real: Transitions, policy: Callable[[Tensor], Tensor], steps: int, 
     effects = torch.cat((real.next_inputs[near] - states, real.reward[near][..., None]), 2)
     gram = causes.mT @ causes + RIDGE * torch.eye(causes.shape[2], device=causes.device)
     model = torch.linalg.solve_ex(gram, causes.mT @ effects)[0]
-    noise, states, rows = actions - act(states), states[:, :STARTS], []
+    noise = actions - act(states)
+    states = states[:, :STARTS]
+    rows = []
     for step in range(steps):
         actions = (act(states) + noise.roll(step + 1, 1)[:, : states.shape[1]]).clamp(-1, 1)
         effects = terms(states, actions) @ model
-        rows.append((states, actions, effects[..., -1], states := states + effects[..., :-1]))
+        following = states + effects[..., :-1]
+        rows.append((states, actions, effects[..., -1], following))
+        states = following
     inputs, action, reward, next_inputs = (torch.cat(column).flatten(0, 1) for column in zip(*rows, strict=True))
     blank = Transitions(*(column.new_zeros(len(reward), *column.shape[1:]) for column in real))
     known = {"inputs": inputs, "action": action, "reward": reward, "next_inputs": next_inputs}
     return blank._replace(**known, discount=blank.discount + discount, valid=blank.valid + 1)
 
 
-class Naf(Dqn):
-    def __init__(self, recipe: Recipe, seed: int, device: torch.device) -> None:
-        super().__init__(recipe, seed, device)
-        self._trust, self._imagines = torch.ones((), device=device), recipe.imagination > 0
+class Naf(QMethod[Recipe]):
+    def __init__(self, recipe: Recipe, network: QNetwork, device: torch.device) -> None:
+        super().__init__(recipe, network, device)
+        self._trust = torch.ones((), device=device)
+        self._imagines = recipe.imagination > 0
 
     def schedule(self, steps: int) -> None:
         """Imagination must end early: values of states that never occur have nothing to check them, and run away."""
@@ -90,14 +108,23 @@ class Naf(Dqn):
         self._trust.fill_(trust := max(1 - steps / self._recipe.imagination_steps, 0))
         self._imagines &= trust > 0
 
-    @torch.no_grad()
-    def td_targets(self, batch: Transitions) -> Tensor:
-        outputs = self.target.head(batch.next_inputs, batch.next_image)[0]
-        return batch.reward + batch.discount * state_values(outputs, self._recipe)
+    def best_actions(self, outputs: Tensor) -> Tensor:
+        return best_actions(outputs, self._recipe)
 
-    def _judge(self, outputs: Tensor, batch: Transitions) -> tuple[Tensor, Tensor]:
-        teacher = (best_actions(outputs, self._recipe) - batch.scores).abs().sum(1).mean()
-        return action_values(outputs, batch.action, self._recipe), teacher * bool(self._recipe.teacher_weight)
+    def oracle_actions(self, scores: Tensor) -> Tensor:
+        return scores
+
+    def explore(self, actions: Array, epsilon: float, rng: np.random.Generator) -> None:
+        actions[:] = (actions + epsilon * rng.standard_normal(actions.shape)).clip(-1, 1)
+
+    def taken_values(self, outputs: Tensor, batch: Transitions) -> Tensor:
+        return action_values(outputs, batch.action, self._recipe)
+
+    def next_values(self, batch: Transitions) -> Tensor:
+        return state_values(self.target.head(batch.next_inputs, batch.next_image)[0], self._recipe)
+
+    def teacher_loss(self, outputs: Tensor, scores: Tensor) -> Tensor:
+        return (self.best_actions(outputs) - scores).abs().sum(1).mean()
 
     def _update_head(self, batch: Transitions) -> Tensor:
         if self._imagines:
@@ -110,25 +137,14 @@ class Naf(Dqn):
         return best_actions(self.target.head(inputs, None)[0], self._recipe)
 
 
-class NoisyActor(Actor):
-    def _best(self, outputs: Tensor) -> Tensor:
-        return best_actions(outputs, self._recipe)
-
-    def _oracles(self) -> Array:
-        return self._experience.replay.latest("scores").cpu().numpy()
-
-    def _explore(self, chosen: Array, epsilon: float, rng: np.random.Generator) -> None:
-        chosen[:] = (chosen + epsilon * rng.standard_normal(chosen.shape)).clip(-1, 1)
+class Learner(QLearner):
+    method_class = Naf
 
 
-class Learner(Trainer):
-    dqn_kind, actor_kind = Naf, NoisyActor
-
-
-class Agent(ValueAgent):
+class Agent(QAgent):
     def choose(self, observations: Observation, memories: Sequence[Any]) -> Choices:
         outputs, positions = self.evaluate(observations)
-        actions, values = (
-            read(torch.tensor(outputs), self.run.recipe).numpy() for read in (best_actions, state_values)
+        read = torch.tensor(outputs)
+        return Choices(
+            best_actions(read, self.recipe).numpy(), state_values(read, self.recipe).numpy(), None, positions
         )
-        return Choices(actions, values, None, positions)

@@ -1,50 +1,71 @@
-"""A2C and DDPG from Stable-Baselines3, and TRPO from sb3-contrib. Their files are pickles, so we save tensors."""
+"""A2C and DDPG from Stable-Baselines3, and TRPO from sb3-contrib. Their files are pickles, so we save tensors.
+
+The libraries are optional and slow to import, so only the functions that need them do that.
+"""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 import torch
-from gymnasium import spaces
+from pydantic import Field
 
 from mico_description.vectors import Array
-from mico_dqn_agent import learning
-from mico_dqn_agent.extras import missing
-from mico_dqn_agent.recipe import Recipe
-from mico_dqn_agent.replay import check_room
-from mico_dqn_agent.run import Run
-from mico_env.task_env import Observation
+from mico_dqn_agent import recipe as settings
+from mico_dqn_agent.data.replay import check_fits
+from mico_dqn_agent.learning import learner
+from mico_dqn_agent.system.extras import require
+from mico_env.specs import Observation
 
-try:
+LEAST_NOISE = 0.01
+
+
+class Recipe(settings.Recipe):
+    architecture = (*settings.Recipe.architecture, "algorithm", "value_scale")
+
+    algorithm: Literal["a2c", "trpo", "ddpg"] = Field("a2c", description="a2c, trpo or ddpg")
+    discount: settings.Discount
+    value_scale: settings.ValueScale
+    head_batch: settings.HeadBatch
+    head_updates: settings.HeadUpdates
+    replay_size: settings.ReplaySize
+    warmup_steps: settings.WarmupSteps
+    averaging: settings.Averaging
+
+    def unused(self) -> dict[str, str]:
+        names = ["replay_size", "warmup_steps", "averaging"] * (self.algorithm != "ddpg")
+        names += ["head_batch", "head_updates"] * (self.algorithm == "a2c")
+        return super().unused() | dict.fromkeys(names, f"with algorithm {self.algorithm}")
+
+    @property
+    def noise(self) -> float:
+        return max(self.epsilon_start, LEAST_NOISE)
+
+
+def _algorithm(recipe: Recipe) -> Any:
+    require("sb3", "learner sb3")
     from sb3_contrib import TRPO
     from stable_baselines3 import A2C, DDPG
-    from stable_baselines3.common.logger import Logger
-    from stable_baselines3.common.noise import NormalActionNoise
-    from stable_baselines3.common.vec_env import VecEnv
-except ImportError:
-    raise missing("sb3", "learner sb3") from None
 
-ALGORITHMS: dict[str, Any] = {"a2c": A2C, "trpo": TRPO, "ddpg": DDPG}
+    return {"a2c": A2C, "trpo": TRPO, "ddpg": DDPG}[recipe.algorithm]
 
 
 def _policy_options(recipe: Recipe) -> dict[str, Any]:
     options: dict[str, Any] = {"net_arch": [recipe.head_width] * recipe.head_layers, "activation_fn": torch.nn.ReLU}
-    return options | ({"n_critics": 1} if recipe.algorithm == "ddpg" else {"log_std_init": np.log(_noise(recipe))})
-
-
-def _noise(recipe: Recipe) -> float:
-    return max(recipe.epsilon_start, 0.01)
+    return options | ({"n_critics": 1} if recipe.algorithm == "ddpg" else {"log_std_init": np.log(recipe.noise)})
 
 
 def _options(recipe: Recipe) -> dict[str, Any]:
     """Where the recipe has no say, the library's defaults hold."""
+    from stable_baselines3.common.noise import NormalActionNoise
+
     if recipe.algorithm == "a2c":
         return {"n_steps": recipe.round_steps, "normalize_advantage": True}
     if recipe.algorithm == "trpo":
         return {"n_steps": recipe.round_steps, "batch_size": recipe.head_batch, "n_critic_updates": recipe.head_updates}
-    check_room(
-        recipe.replay_size, 4 * (2 * recipe.task_kind.state_size() + recipe.action_size + 3), torch.device("cpu")
-    )
+    size = recipe.action_spec.size
+    step_bytes = 4 * (2 * recipe.observation_spec.state + size + 3)
+    check_fits(f"replay_size {recipe.replay_size}", recipe.replay_size * step_bytes)
     return {
         "buffer_size": recipe.replay_size,
         "learning_starts": recipe.warmup_steps,
@@ -52,87 +73,81 @@ def _options(recipe: Recipe) -> dict[str, Any]:
         "train_freq": recipe.round_steps,
         "gradient_steps": recipe.head_updates,
         "tau": recipe.averaging / recipe.head_updates,
-        "action_noise": NormalActionNoise(np.zeros(recipe.action_size), np.full(recipe.action_size, _noise(recipe))),
+        "action_noise": NormalActionNoise(np.zeros(size), np.full(size, recipe.noise)),
     }
 
 
 def network(recipe: Recipe) -> Any:
     recipe.require(actions="continuous", network="state")
-    boxes = spaces.Box(-np.inf, np.inf, (recipe.task_kind.state_size(),)), spaces.Box(-1, 1, (recipe.action_size,))
-    return ALGORITHMS[recipe.algorithm].policy_aliases["MlpPolicy"](*boxes, lambda _: 0.0, **_policy_options(recipe))
+    spaces = recipe.observation_spec.space(), recipe.action_spec.space()
+    return _algorithm(recipe).policy_aliases["MlpPolicy"](*spaces, lambda _: 0.0, **_policy_options(recipe))
 
 
-class Agent(learning.Agent):
+class Agent(learner.Agent):
     @torch.no_grad()
-    def choose(self, observations: Observation, memories: Sequence[Any]) -> learning.Choices:
-        actions, states = self.network.predict(observations, deterministic=True)[0], torch.from_numpy(observations)
-        if self.run.recipe.algorithm == "ddpg":
+    def choose(self, observations: Observation, memories: Sequence[Any]) -> learner.Choices:
+        actions = self.network.predict(observations, deterministic=True)[0]
+        states = torch.from_numpy(observations)
+        if self.recipe.algorithm == "ddpg":
             values = self.network.critic.q1_forward(states, torch.from_numpy(actions))
         else:
             values = self.network.predict_values(states)
-        return learning.Choices(actions, self.run.recipe.value_scale * values[:, 0].numpy())
+        return learner.Choices(actions, self.recipe.value_scale * values[:, 0].numpy())
 
 
-class _Worlds(VecEnv):
+def _worlds_of(player: learner.Learner) -> Any:
     """The library wants the next episode to begin in the step that ends the last, and values of about one."""
+    from stable_baselines3.common.vec_env import VecEnv
 
-    def __init__(self, learner: Learner) -> None:
-        self._learner, env = learner, learner.env
-        super().__init__(env.num_envs, env.single_observation_space, env.single_action_space)
+    env = player.env
 
-    def reset(self) -> Any:
-        return self._learner.reset(self._learner.round_rng())
+    class Worlds(VecEnv):
+        def reset(self) -> Any:
+            return player.reset(player.round_rng())
 
-    def step_async(self, actions: Array) -> None:
-        self._actions = actions
+        def step_async(self, actions: Array) -> None:
+            self._actions = actions
 
-    def step_wait(self) -> Any:
-        states, rewards, succeeded, timed_out = self._learner.step(self._actions)
-        infos: list[dict[str, Any]] = [{} for _ in rewards]
-        for world in (ended := np.flatnonzero(succeeded | timed_out)):
-            infos[world] = {"terminal_observation": states[world], "TimeLimit.truncated": timed_out[world]}
-        states = self._learner.env.restart(ended) if len(ended) else states
-        return states, rewards / self._learner.run.recipe.value_scale, succeeded | timed_out, infos
+        def step_wait(self) -> Any:
+            states, rewards, succeeded, timed_out = player.step(self._actions)
+            infos: list[dict[str, Any]] = [{} for _ in rewards]
+            for world in (ended := np.flatnonzero(succeeded | timed_out)):
+                infos[world] = {"terminal_observation": states[world], "TimeLimit.truncated": timed_out[world]}
+            states = env.restart(ended) if len(ended) else states
+            return states, rewards / player.recipe.value_scale, succeeded | timed_out, infos
 
-    def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
-        return [getattr(self._learner.env, attr_name)] * self.num_envs
+        def get_attr(self, attr_name: str, indices: Any = None) -> list[Any]:
+            return [getattr(env, attr_name)] * self.num_envs
 
-    def close(self) -> None:
-        self._learner.env.close()
+        def _unused(self, *_: Any, **__: Any) -> Any:
+            raise NotImplementedError
 
-    def _unused(self, *_: Any, **__: Any) -> Any:
-        raise NotImplementedError
+        close = set_attr = env_method = env_is_wrapped = _unused
 
-    set_attr = env_method = env_is_wrapped = _unused
+    return Worlds(env.num_envs, env.single_observation_space, env.single_action_space)
 
 
-class Learner(learning.SimpleLearner):
+class Learner(learner.Learner):
     """A resumed run keeps the networks. It starts with new optimisers, and DDPG with an empty replay."""
 
-    def __init__(self, run: Run, device: torch.device) -> None:
-        super().__init__(run, device)
-        recipe = run.recipe
-        self._model = ALGORITHMS[recipe.algorithm](
+    def __init__(self, setup: learner.Setup) -> None:
+        from stable_baselines3.common.logger import Logger
+
+        super().__init__(setup)
+        self._model = _algorithm(self.recipe)(
             "MlpPolicy",
-            _Worlds(self),
+            _worlds_of(self),
             learning_rate=lambda _: self.rate,
-            gamma=recipe.discount,
-            policy_kwargs=_policy_options(recipe),
-            seed=run.seed,
+            gamma=self.recipe.discount,
+            policy_kwargs=_policy_options(self.recipe),
+            seed=self.seed,
             device="cpu",
-            **_options(recipe),
+            **_options(self.recipe),
         )
         self._model.set_logger(Logger(None, []))
         self.policy = self._model.policy
-        self._agent = Agent(run, self.policy)
-
-    @property
-    def epsilon(self) -> float:
-        """The library does not follow the recipe's schedule."""
-        return np.nan
+        self._agent = Agent(self.recipe, self.policy)
 
     def round(self) -> dict[str, float]:
-        self._model.learn(self.run.recipe.worlds * self.run.recipe.round_steps, reset_num_timesteps=False)
-        self.rounds += 1
-        values = self._agent.choose(self.env.observe(), ()).values
-        return {"mean_q": float(values.mean())}
+        self._model.learn(self.recipe.worlds * self.recipe.round_steps, reset_num_timesteps=False)
+        return {"mean_q": float(self._agent.choose(self.env.observe(), ()).values.mean())}

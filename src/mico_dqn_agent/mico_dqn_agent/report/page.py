@@ -13,18 +13,18 @@ import numpy as np
 import torch
 
 from mico_description.vectors import Array
-from mico_dqn_agent import trials
-from mico_dqn_agent.evaluation import Played, evaluate, play
-from mico_dqn_agent.metrics import read_metrics
-from mico_dqn_agent.networks import QNetwork
-from mico_dqn_agent.policy import Policy
-from mico_dqn_agent.recipe import Recipe
+from mico_dqn_agent.evaluation.play import Played, evaluate, play
+from mico_dqn_agent.evaluation.score import score
+from mico_dqn_agent.inference.policy import Policy
+from mico_dqn_agent.networks.q_network import QNetwork
 from mico_dqn_agent.report import pictures
-from mico_dqn_agent.report.failures import OUTCOMES, outcome_of
-from mico_dqn_agent.run import Run
-from mico_dqn_agent.score import score
-from mico_dqn_agent.weights import load_weights, warn_if_untrained
-from mico_env import lift
+from mico_dqn_agent.report.pictures import OUTCOMES
+from mico_dqn_agent.runs import trials
+from mico_dqn_agent.runs.metrics import read_metrics
+from mico_dqn_agent.runs.recipes import load_recipe
+from mico_dqn_agent.runs.run import Run
+from mico_dqn_agent.runs.weights import load_weights, warn_if_untrained
+from mico_env.episode import Episode
 from mico_env.suites import SCALES
 
 TEMPLATE = Path(__file__).with_name("page.html")
@@ -34,18 +34,22 @@ SUITE_SHARE = 4  # each level of a suite gets this many times fewer episodes tha
 log = logging.getLogger(__name__)
 
 
+def _middle_frame(episode: Episode) -> Array:
+    return np.asarray(episode.images[len(episode.actions) // 2])
+
+
 def _trials_section(name: str) -> dict[str, Any]:
     summary = trials.read_summary(folder := Path(name))
     played = sorted((trial for trial in summary.trials if trial.steps), key=lambda trial: trial.outcome == "lifted")
-    episodes = [(trial, *trials.read_episode(folder, trial)) for trial in played[:SHOWN_TRIALS]]
+    episodes = [(trial, Episode.read(folder / trial.frames)) for trial in played[:SHOWN_TRIALS]]
     lifts = [trial.seconds for trial in summary.trials if trial.outcome == "lifted"]
     return {
         "name": name,
         "summary": summary,
         "lifts": len(lifts),
         "median_seconds": statistics.median(lifts) if lifts else None,
-        "animations": [(trial, pictures.animation(images, values)) for trial, images, values in episodes],
-        "frame": next((images[len(images) // 2] for _, images, _ in episodes), None),
+        "animations": [(trial, pictures.animation(episode)) for trial, episode in episodes],
+        "frame": next((_middle_frame(episode) for _, episode in episodes), None),
     }
 
 
@@ -53,11 +57,14 @@ def _trials_section(name: str) -> dict[str, Any]:
 def _network_pictures(run: Run, frames: list[tuple[str, Array]]) -> dict[str, Any]:
     if not isinstance(network := load_weights(run), QNetwork):
         return {}
-    seer: Any = network.eye or network.head
-    kernels = next((layer.weight for layer in seer.modules() if isinstance(layer, torch.nn.Conv2d)), None)
+    front: Any = network.eye or network.head
+    kernels = next((layer.weight for layer in front.modules() if isinstance(layer, torch.nn.Conv2d)), None)
     if kernels is None:
         return {}
-    maps = [(name, frame[None], seer.maps(torch.tensor(frame[None]).float())[0].numpy()) for name, frame in frames]
+    maps = [
+        (name, frame[None], front.maps(torch.tensor(frame[None, ..., None]).float())[0].numpy())
+        for name, frame in frames
+    ]
     return {
         "kernels": pictures.tiles(kernels[:, 0].numpy(), 8),
         "maps": [(name, pictures.tiles(frame, 1), pictures.tiles(layers, 8)) for name, frame, layers in maps],
@@ -80,24 +87,29 @@ def _suite_scores(run: Run, policy: Policy, suites: Sequence[str], episodes: int
 def _run_section(
     run: Run, suites: Sequence[str], episodes: int, seed: int, other_frames: list[tuple[str, Array]]
 ) -> dict[str, Any]:
-    policy, places, outcomes, steps = Policy(run), [], [], []
+    policy = Policy(run)
+    places = []
+    outcomes = []
+    steps = []
     examples: dict[str, Played] = {}  # of each outcome, the episode with the lowest number
-    for episode in play(run, policy, "varied", episodes, seed, filmed=True):
-        steps.append(len(episode.rewards))
-        places.append(episode.cube[0])
-        outcomes.append(outcome := outcome_of(episode, run.recipe.task))
-        examples[outcome] = min(episode, examples.get(outcome, episode), key=lambda played: played.number)
-    shown = [(outcome, examples[outcome]) for outcome in OUTCOMES if outcome in examples]
-    default, images = Recipe().model_dump(), shown[0][1].images
+    for played in play(run, policy, "varied", episodes, seed, filmed=True):
+        episode = played.episode
+        assert episode.points is not None
+        steps.append(len(episode.actions))
+        places.append(episode.points[0, 0])
+        outcomes.append(outcome := "succeeded" if played.success else policy.task.failure(episode))
+        examples[outcome] = min(played, examples.get(outcome, played), key=lambda example: example.number)
+    shown = {outcome: examples[outcome].episode for outcome in OUTCOMES if outcome in examples}
+    default = load_recipe().model_dump()
+    settings = run.recipe.model_dump(exclude=set(run.recipe.unused()))
+    offered = [name for name in suites if name in policy.task.suites]
     return {
-        "changes": {key: value for key, value in run.recipe.model_dump().items() if value != default[key]},
+        "changes": {key: value for key, value in settings.items() if value != default.get(key)},
         "varied": score([outcome == "succeeded" for outcome in outcomes], steps, 0),
-        "scores": _suite_scores(
-            run, policy, suites if run.recipe.task == lift.NAME else (), math.ceil(episodes / SUITE_SHARE), seed
-        ),
+        "scores": _suite_scores(run, policy, offered, math.ceil(episodes / SUITE_SHARE), seed),
         "map": pictures.table_map(run.cell, np.array(places), outcomes),
-        "animations": [(outcome, pictures.animation(episode.images, episode.values)) for outcome, episode in shown],
-        **_network_pictures(run, [("Robox", images[len(images) // 2]), *other_frames]),
+        "animations": [(outcome, pictures.animation(episode)) for outcome, episode in shown.items()],
+        **_network_pictures(run, [("Robox", _middle_frame(next(iter(shown.values())))), *other_frames]),
     }
 
 

@@ -13,14 +13,23 @@ from matplotlib.ticker import EngFormatter, PercentFormatter
 from PIL import Image, ImageDraw
 
 from mico_description.vectors import Array
-from mico_dqn_agent.report.failures import OUTCOMES
 from mico_env.cell import Cell
+from mico_env.episode import Episode
 from mico_env.suites import SCALES
 
+OUTCOMES = {  # those of `Task.failure`
+    "succeeded": "",
+    "dropped": "the cube left the table in the closed hand, and fell",
+    "knocked": "the hand pushed the cube over 3 cm",
+    "missed": "the fingers closed, but never raised the cube",
+    "timed out": "no other cause is known, and the steps ran out",
+}
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000", "#999999")
 CURVES = {"success_rate": "success", "episode_reward": "reward", "mean_q": "mean Q", "epsilon": "ε"}
-VIEW, TRACE_WIDTH = 192, 300  # px
-MAX_FRAMES, FRAME_MS = 50, 120
+VIEW = 192  # px
+TRACE_WIDTH = 300  # px
+MAX_FRAMES = 50
+FRAME_MS = 120
 GREY_STEP = 8  # fewer shades halve an animation
 
 
@@ -65,7 +74,8 @@ def suite_curves(scores: Sequence[tuple[str, dict[str, Any]]], suites: Sequence[
 def table_map(cell: Cell, places: Array, outcomes: Sequence[str]) -> str:
     """Where each episode's cube lay, seen from above."""
     figure = Figure((5.4, 3.2), layout="tight")
-    axes, (x, y) = figure.subplots(), 100 * np.array([cell.object.area.x, cell.object.area.y])
+    axes = figure.subplots()
+    (x, y) = 100 * np.array([cell.object.area.x, cell.object.area.y])
     axes.add_patch(Rectangle((x[0], y[0]), np.ptp(x), np.ptp(y), fill=False, color="grey"))
     for outcome, colour, marker in zip(OUTCOMES, ("#bbbbbb", *COLOURS), ".vXos", strict=False):
         if (chosen := np.equal(outcomes, outcome)).any():
@@ -86,10 +96,13 @@ def tiles(maps: Array, columns: int) -> str:
     return _url(content, "png")
 
 
-def animation(images: Array, values: Array) -> str:
+def animation(episode: Episode) -> str:
     """The observations, beside the value of each chosen action so far."""
-    has_values, values = np.isfinite(values).any(), np.nan_to_num(values)
-    low, high = values.min(), max(values.max(), values.min() + 1e-6)
+    images = episode.images[: len(episode.actions)]
+    has_values = np.isfinite(episode.action_values).any()
+    values = np.nan_to_num(episode.action_values)
+    low = values.min()
+    high = max(values.max(), values.min() + 1e-6)
     across = VIEW + 10 + (TRACE_WIDTH - 20) * np.linspace(0, 1, len(values))
     points = list(zip(across.tolist(), np.interp(values, (low, high), (VIEW - 22, 22)).tolist(), strict=True))
     frames = []

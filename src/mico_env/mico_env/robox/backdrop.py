@@ -8,10 +8,9 @@ import numpy as np
 
 from mico_description.compiled import compiled
 from mico_description.vectors import Array, add, column, dot, scale
-from mico_env.camera import Pinhole, project
 from mico_env.cell import Cell
-from mico_env.observation import SIZE
 from mico_env.robox.raster import f32, paint
+from mico_env.vision.pinhole import Pinhole, project
 
 TEXTURE_SIZE = 256
 PHOTO_SHARE = 0.35  # of the episodes in a cell with a photo; the rest keep the policy from relying on it
@@ -29,7 +28,8 @@ def make_texture() -> Array:
 
 def read_photo(cell: Cell) -> Array:
     """The cell's photo in shades from 0 to 1. It has no rows if there is none."""
-    return np.frombuffer(base64.b64decode(cell.bench_photo), np.uint8).reshape(-1, SIZE).astype(np.float32) / 255
+    pixels = np.frombuffer(base64.b64decode(cell.bench_photo), np.uint8)
+    return pixels.reshape(-1, cell.camera.image.size).astype(np.float32) / 255
 
 
 @compiled
@@ -40,8 +40,10 @@ def _texel(texture: Array, u: Any, v: Any) -> Any:
 @compiled
 def _paint_walls(canvas: Array, pinhole: Pinhole, look: Any, texture: Array, blur: float) -> None:
     height, width = canvas.shape
-    grain, texels = f32(max(look.wall_grain, 0.0)), f32(90 / height)
-    u, v = f32(look.seed % 251), f32(look.seed % 241)
+    grain = f32(max(look.wall_grain, 0.0))
+    texels = f32(90 / height)
+    u = f32(look.seed % 251)
+    v = f32(look.seed % 241)
     for y in range(height):
         rise = pinhole.pose[2, 2] + pinhole.pose[2, 1] * (y - pinhole.center_y) / pinhole.focal
         shade = f32(look.wall[0] if rise > look.wall_horizon else look.wall[1])
@@ -49,13 +51,13 @@ def _paint_walls(canvas: Array, pinhole: Pinhole, look: Any, texture: Array, blu
             canvas[y, x] = shade + shade * grain * _texel(texture, v + f32(y) * texels, u + f32(x) * texels)
     for patch in look.clutter:
         if patch[2] < 0.6:
-            sine, cosine = math.sin(math.pi * patch[4]), math.cos(math.pi * patch[4])
-            long, short = 0.4 * patch[2] * height, 0.12 * patch[3] * height
-            center, a, b = (
-                (patch[0] * width, patch[1] * height),
-                (long * cosine, long * sine),
-                (-short * sine, short * cosine),
-            )
+            sine = math.sin(math.pi * patch[4])
+            cosine = math.cos(math.pi * patch[4])
+            long = 0.4 * patch[2] * height
+            short = 0.12 * patch[3] * height
+            center = (patch[0] * width, patch[1] * height)
+            a = (long * cosine, long * sine)
+            b = (-short * sine, short * cosine)
             paint(canvas, center, a, b, (0.0, 0.0), False, patch[5], 0.0, blur)
 
 
@@ -67,29 +69,41 @@ def paint_backdrop(
     _paint_walls(canvas, pinhole, look, texture, blur)
     height, width = canvas.shape
     pose = pinhole.pose
-    sine, cosine = math.sin(look.table_yaw), math.cos(look.table_yaw)
-    along, across = (cosine, sine, 0.0), (-sine, cosine, 0.0)
+    sine = math.sin(look.table_yaw)
+    cosine = math.cos(look.table_yaw)
+    along = (cosine, sine, 0.0)
+    across = (-sine, cosine, 0.0)
     eye = (pose[0, 3] - table[0], pose[1, 3] - table[1], pose[2, 3] - table[2])
-    eye_u, eye_v, eye_z = f32(dot(eye, along)), f32(dot(eye, across)), f32(eye[2])
-    right, down, forward = column(pose, 0), column(pose, 1), column(pose, 2)
-    right_u, right_v, right_z = f32(dot(right, along)), f32(dot(right, across)), f32(right[2])
-    low_u, high_u = f32(-look.table_edges[0] - table[3]), f32(look.table_edges[1] + table[3])
-    low_v, high_v = f32(-look.table_edges[2] - table[3]), f32(look.table_edges[3] + table[3])
-    texels_u, texels_v = f32(math.exp(look.table_grain_scale[0])), f32(math.exp(look.table_grain_scale[1]))
-    grain, base, phase = (
-        f32(max(look.table_grain, 0.0) * min(shade, look.table_contrast)),
-        f32(shade),
-        f32(4096 + look.seed % 239),
-    )
+    eye_u = f32(dot(eye, along))
+    eye_v = f32(dot(eye, across))
+    eye_z = f32(eye[2])
+    right = column(pose, 0)
+    down = column(pose, 1)
+    forward = column(pose, 2)
+    right_u = f32(dot(right, along))
+    right_v = f32(dot(right, across))
+    right_z = f32(right[2])
+    low_u = f32(-look.table_edges[0] - table[3])
+    high_u = f32(look.table_edges[1] + table[3])
+    low_v = f32(-look.table_edges[2] - table[3])
+    high_v = f32(look.table_edges[3] + table[3])
+    texels_u = f32(math.exp(look.table_grain_scale[0]))
+    texels_v = f32(math.exp(look.table_grain_scale[1]))
+    grain = f32(max(look.table_grain, 0.0) * min(shade, look.table_contrast))
+    base = f32(shade)
+    phase = f32(4096 + look.seed % 239)
     sharpness = f32(0.5 * pinhole.focal / blur)
     for y in range(height):
         drop = (y + 0.5 - pinhole.center_y) / pinhole.focal
         ray = (forward[0] + drop * down[0], forward[1] + drop * down[1], forward[2] + drop * down[2])
-        ray_u, ray_v, ray_z = f32(dot(ray, along)), f32(dot(ray, across)), f32(ray[2])
+        ray_u = f32(dot(ray, along))
+        ray_v = f32(dot(ray, across))
+        ray_z = f32(ray[2])
         for x in range(width):
             side = (f32(x) + f32(0.5 - pinhole.center_x)) * f32(1 / pinhole.focal)
             depth = eye_z / max(-ray_z - side * right_z, f32(1e-3))
-            u, v = eye_u + depth * (ray_u + side * right_u), eye_v + depth * (ray_v + side * right_v)
+            u = eye_u + depth * (ray_u + side * right_u)
+            v = eye_v + depth * (ray_v + side * right_v)
             cover = min(max(min(u - low_u, high_u - u, v - low_v, high_v - v) * sharpness, f32(0)), f32(1))
             surface = base + grain * _texel(texture, phase + u * texels_u, phase + v * texels_v)
             canvas[y, x] += cover * (surface - canvas[y, x])
@@ -111,9 +125,11 @@ def paint_photo(canvas: Array, pinhole: Pinhole, photo: Array, taken_by: Pinhole
             ray = add(row_ray, scale(column(pose, 0), (x + 0.5 - pinhole.center_x) / pinhole.focal))
             depth = min((pose[2, 3] - table_height) / max(-ray[2], 1e-3), WALL_DISTANCE)
             u, v, _ = project(taken_by, add(column(pose, 3), scale(ray, depth)))
-            if min(u, v) > -PHOTO_BORDER and max(u, v) < SIZE + PHOTO_BORDER:
-                u, v = min(max(u - 0.5, 0.0), SIZE - 1.001), min(max(v - 0.5, 0.0), SIZE - 1.001)
-                left, top = int(u), int(v)
+            if min(u, v) > -PHOTO_BORDER and max(u, v) < len(photo) + PHOTO_BORDER:
+                u = min(max(u - 0.5, 0.0), len(photo) - 1.001)
+                v = min(max(v - 0.5, 0.0), len(photo) - 1.001)
+                left = int(u)
+                top = int(v)
                 upper = photo[top, left] + (u - left) * (photo[top, left + 1] - photo[top, left])
                 lower = photo[top + 1, left] + (u - left) * (photo[top + 1, left + 1] - photo[top + 1, left])
                 canvas[y, x] = upper + (v - top) * (lower - upper)

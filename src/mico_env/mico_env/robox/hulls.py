@@ -6,8 +6,8 @@ import numpy as np
 
 from mico_description.compiled import compiled
 from mico_description.vectors import Array, Vector, add, column, dot, norm, scale, subtract, vector
-from mico_env.camera import Pinhole, project
 from mico_env.shapes import DIRECTIONS, RING
+from mico_env.vision.pinhole import Pinhole, project
 
 Solid = tuple[Vector, Vector, Vector, Vector]  # centre and three half-axes
 GRAZING = 0.05  # a face that is this near edge-on shows nowhere
@@ -34,7 +34,8 @@ def _outline(solid: Solid, points: Array, right: Vector, down: Vector) -> Array:
 @compiled
 def _faces(solid: Solid, points: Array, view: tuple[Vector, Vector, Vector], light: Vector, ambient: float) -> Array:
     """Of each that looks at the camera: its depth at the centre, its slopes to the right and down, its `lit_share`."""
-    faces, count = np.empty((len(DIRECTIONS), 4)), 0
+    faces = np.empty((len(DIRECTIONS), 4))
+    count = 0
     for face in range(len(DIRECTIONS)):
         normal = (0.0, 0.0, 0.0)
         for axis, half in enumerate(solid[1:]):
@@ -42,7 +43,8 @@ def _faces(solid: Solid, points: Array, view: tuple[Vector, Vector, Vector], lig
         facing = dot(normal, view[2])
         if facing < -GRAZING * norm(normal):
             faces[count, 0] = dot(vector(DIRECTIONS[face]), vector(points[face])) / facing
-            faces[count, 1], faces[count, 2] = -dot(normal, view[0]) / facing, -dot(normal, view[1]) / facing
+            faces[count, 1] = -dot(normal, view[0]) / facing
+            faces[count, 2] = -dot(normal, view[1]) / facing
             faces[count, 3] = lit_share(normal, light, ambient)
             count += 1
     return faces[:count]
@@ -63,7 +65,8 @@ def paint_hull(
     middle_x, middle_y, depth = project(pinhole, solid[0])
     if depth < 0.1:
         return
-    ray, zoom = subtract(solid[0], column(pinhole.pose, 3)), pinhole.focal / depth
+    ray = subtract(solid[0], column(pinhole.pose, 3))
+    zoom = pinhole.focal / depth
     forward = column(pinhole.pose, 2)
     right = subtract(column(pinhole.pose, 0), scale(forward, (middle_x - pinhole.center_x) / pinhole.focal))
     down = subtract(column(pinhole.pose, 1), scale(forward, (middle_y - pinhole.center_y) / pinhole.focal))
@@ -72,13 +75,17 @@ def paint_hull(
     radius = reaches.max() + blur / 2
     for y in range(max(math.floor(middle_y - radius), 0), min(math.ceil(middle_y + radius), canvas.shape[0])):
         for x in range(max(math.floor(middle_x - radius), 0), min(math.ceil(middle_x + radius), canvas.shape[1])):
-            dx, dy, inside = x + 0.5 - middle_x, y + 0.5 - middle_y, np.inf
+            dx = x + 0.5 - middle_x
+            dy = y + 0.5 - middle_y
+            inside = np.inf
             for side in range(len(RING)):
                 inside = min(inside, reaches[side] - RING[side, 0] * dx - RING[side, 1] * dy)
             if inside > -blur / 2:
-                furthest, lit = -np.inf, 1.0  # a ray enters a convex solid at the last face that it crosses
+                furthest = -np.inf  # a ray enters a convex solid at the last face that it crosses
+                lit = 1.0
                 for face in range(len(faces)):
                     entry = faces[face, 0] + (faces[face, 1] * dx + faces[face, 2] * dy) / zoom
                     if entry > furthest:
-                        furthest, lit = entry, faces[face, 3]
+                        furthest = entry
+                        lit = faces[face, 3]
                 canvas[y, x] += min(0.5 + inside / blur, 1.0) * (shade * lit - canvas[y, x])

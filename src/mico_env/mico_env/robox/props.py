@@ -30,3 +30,7 @@ class Furniture(NamedTuple):
     @property
     def has_fixture(self) -> bool:
         return any(prop.mount in ("framed", "hinged") for prop in self.props)
+
+    @property
+    def has_hinge(self) -> bool:
+        return any(prop.mount == "hinged" for prop in self.props)

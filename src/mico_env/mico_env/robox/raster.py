@@ -18,7 +18,8 @@ f32 = np.float32
 
 @compiled
 def _half_width(x: float, y: float, a: Pair, b: Pair, c: Pair, is_round: bool) -> float:
-    along_a, along_b = x * a[0] + y * a[1], x * b[0] + y * b[1]
+    along_a = x * a[0] + y * a[1]
+    along_b = x * b[0] + y * b[1]
     section = math.sqrt(along_a**2 + along_b**2) if is_round else abs(along_a) + abs(along_b)
     return section + abs(x * c[0] + y * c[1])
 
@@ -38,20 +39,26 @@ def paint(
     reach_x = _half_width(1.0, 0.0, a, b, c, is_round) + blur / 2
     reach_y = _half_width(0.0, 1.0, a, b, c, is_round) + blur / 2
     height, width = canvas.shape
-    left, right = int(max(center[0] - reach_x + 0.5, 0.0)), int(min(center[0] + reach_x + 0.5, width))
-    top, bottom = int(max(center[1] - reach_y + 0.5, 0.0)), int(min(center[1] + reach_y + 0.5, height))
+    left = int(max(center[0] - reach_x + 0.5, 0.0))
+    right = int(min(center[0] + reach_x + 0.5, width))
+    top = int(max(center[1] - reach_y + 0.5, 0.0))
+    bottom = int(min(center[1] + reach_y + 0.5, height))
     if left >= right or top >= bottom:
         return
     right = min(left + (right - left + 7) // 8 * 8, width)  # whole SIMD lanes
     one = _slab(c, a, b, c, is_round)
     if is_round:
-        x, y = one[0], one[1]
-        two, three = _slab((x, y), a, b, c, True), _slab((x + y, y - x), a, b, c, True)
+        x = one[0]
+        y = one[1]
+        two = _slab((x, y), a, b, c, True)
+        three = _slab((x + y, y - x), a, b, c, True)
         four = _slab((x - y, y + x), a, b, c, True)
     else:
         two = _slab(a, a, b, c, False)
         three = four = _slab(b, a, b, c, False)
-    sharpness, slope, base = f32(1 / blur), f32(sheen / max(one[2], 1.0)), f32(shade)
+    sharpness = f32(1 / blur)
+    slope = f32(sheen / max(one[2], 1.0))
+    base = f32(shade)
     first_x = f32(left + 0.5 - center[0])
     for row in range(top, bottom):
         dy = f32(row + 0.5 - center[1])

@@ -5,12 +5,12 @@ import math
 import numpy as np
 
 from mico_description.vectors import Array
-from mico_env import lift
 from mico_env.cell import Cell
 from mico_env.robox.props import Furniture, Prop
 from mico_env.settings import InputError
 from mico_env.shapes import BOX, CYLINDER, SPHERE
 from mico_env.task import TRIES, Start, Task, upright
+from mico_env.tasks.lift import measure_lift
 
 OTHERS = (  # beside the cell's object
     Prop(BOX, (0.035, 0.06, 0.04), 0.85, "loose"),
@@ -22,12 +22,12 @@ MARGIN = 0.04  # m around the cube's area
 
 
 class Clutter(Task):
-    step_limits = {"discrete": lift.MAX_STEPS, "continuous": 120}
+    step_limits = {"discrete": 400, "continuous": 120}
     point_count = 1 + len(OTHERS)
+    furniture = Furniture(OTHERS)
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
-        self.furniture = Furniture(OTHERS)
         self.area = np.transpose([cell.object.area.x, cell.object.area.y]) + [[-MARGIN], [MARGIN]]  # two corners
         sizes = np.array([cell.object.size, *(prop.size for prop in OTHERS)])
         is_round = [cell.object.shape in ("cylinder", "sphere"), *(prop.shape != BOX for prop in OTHERS)]
@@ -36,10 +36,8 @@ class Clutter(Task):
 
     def draw(self, rng: np.random.Generator) -> Start:
         centres = np.empty((TRIES, self.point_count, 3))
-        centres[..., :2], centres[..., 2] = (
-            rng.uniform(self.area[0], self.area[1], (TRIES, self.point_count, 2)),
-            self._rest_heights,
-        )
+        centres[..., :2] = rng.uniform(self.area[0], self.area[1], (TRIES, self.point_count, 2))
+        centres[..., 2] = self._rest_heights
         gaps = (
             np.linalg.norm(centres[:, :, None, :2] - centres[:, None, :, :2], axis=3)
             - self._radii
@@ -52,5 +50,6 @@ class Clutter(Task):
         return Start(super().draw(rng).joints, poses[0], poses[1:])
 
     def measure(self, joints: Array, closed: Array, points: Array) -> tuple[Array, Array]:
-        potentials, lifted = lift.measure(self.cell, joints.repeat(self.point_count, 0), points, self._rest_heights)
+        distances = np.linalg.norm(self.arm.grasp_points(joints)[:, None] - points, axis=2)
+        potentials, lifted = measure_lift(distances, points[..., 2] - self._rest_heights)
         return potentials.max(axis=1), np.asarray(lifted.any(axis=1))

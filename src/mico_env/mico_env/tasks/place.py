@@ -6,11 +6,11 @@ import numpy as np
 
 from mico_description.vectors import Array
 from mico_env.cell import Cell
+from mico_env.motion.steering import Steering
 from mico_env.robox.props import Furniture, Prop
 from mico_env.settings import InputError
 from mico_env.shapes import CYLINDER
-from mico_env.steering import Steering
-from mico_env.task import TRIES, Start, Task, grasp_points, upright
+from mico_env.task import TRIES, Start, Task, upright
 
 # A white ring around a black disc shows on any table.
 MARK = Prop(CYLINDER, (0.12, 0.12, 0.001), 0.9, "drawn"), Prop(CYLINDER, (0.085, 0.085, 0.002), 0.02, "drawn")
@@ -22,12 +22,14 @@ RESTING = 0.005  # m from the height at which the cube rests there
 class Place(Task):
     """Its points are the cube, and the middle of the mark."""
 
-    point_count, oracle_kind = 2, "continuous"
+    point_count = 2
+    oracle_kind = "continuous"
     within = 0.028  # m between the centres: the whole of a 45 mm cube is then inside the ring
 
     def __init__(self, cell: Cell) -> None:
         super().__init__(cell)
-        self.furniture, self._steering = Furniture(MARK), Steering(cell)
+        self.furniture = Furniture(MARK)
+        self._steering = Steering(cell)
         self._goal_height = cell.table.height  # of the second point, as it is placed
         self._rise = (0, 0, cell.object.size[2] / 2)  # from there to the cube's centre, at the end
 
@@ -42,7 +44,7 @@ class Place(Task):
 
     def measure(self, joints: Array, closed: Array, points: Array) -> tuple[Array, Array]:
         way = points[:, 1] + self._rise - points[:, 0]
-        to_cube = np.linalg.norm(points[:, 0] - grasp_points(joints), axis=1)
+        to_cube = np.linalg.norm(points[:, 0] - self.arm.grasp_points(joints), axis=1)
         is_there = (np.hypot(*way.T[:2]) < self.within) & (np.abs(way[:, 2]) < RESTING)
         return -to_cube - np.linalg.norm(way, axis=1), is_there & ~closed
 

@@ -3,32 +3,31 @@
 import numpy as np
 
 from mico_description.vectors import Array
-from mico_env.cell import Cell
 from mico_env.robox.props import Furniture, Prop
 from mico_env.shapes import SPHERE
-from mico_env.task import HandTask, Sense, Start, grasp_points, upright
+from mico_env.specs import ObservationKind
+from mico_env.task import HandTask, Start, upright
 
-LOW, HIGH = (-0.2, -0.12, 0.05), (0.2, 0.1, 0.33)  # m from a cube in the middle of its area
-WITHIN, NEAREST_START = 0.05, 0.12  # m
+LOW = (-0.2, -0.12, 0.05)  # m from a cube in the middle of its area, as is the next
+HIGH = (0.2, 0.1, 0.33)
+WITHIN = 0.05  # m
+NEAREST_START = 0.12  # m
 DOT = Prop(SPHERE, (0.032,) * 3, 0.02, "drawn")  # on the floating cube that marks the point: one shows on any wall
 
 
 class Reach(HandTask):
-    default_observation: Sense = "state"
+    default_observation: ObservationKind = "state"
     step_limits = {"discrete": 200, "continuous": 50}
     hold_seconds = 0.0
-
-    def __init__(self, cell: Cell) -> None:
-        super().__init__(cell)
-        self.furniture = Furniture((DOT,), is_object_solid=False)
+    furniture = Furniture((DOT,), is_object_solid=False)
 
     def draw(self, rng: np.random.Generator) -> Start:
         joints = super().draw(rng).joints
-        target = hand = grasp_points(joints[None])[0]
+        target = hand = self.arm.grasp_points(joints[None])[0]
         while np.linalg.norm(target - hand) < NEAREST_START:
             target = self.cell.area_center + rng.uniform(LOW, HIGH)
         return Start(joints, upright(target), upright(target)[None])
 
     def measure(self, joints: Array, closed: Array, points: Array) -> tuple[Array, Array]:
-        distances = np.linalg.norm(points[:, 0] - grasp_points(joints), axis=1)
+        distances = np.linalg.norm(points[:, 0] - self.arm.grasp_points(joints), axis=1)
         return -distances, distances < WITHIN

@@ -13,4 +13,6 @@ class Stack(Place):
         super().__init__(cell)
         size = cell.object.size
         self.furniture = Furniture((Prop(BOX, size, 0.02, "loose", mass=cell.object.mass),))
-        self.within, self._goal_height, self._rise = min(size[:2]) / 2, cell.rest_height, (0, 0, size[2])
+        self.within = min(size[:2]) / 2
+        self._goal_height = cell.rest_height
+        self._rise = (0, 0, size[2])

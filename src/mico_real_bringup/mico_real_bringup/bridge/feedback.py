@@ -9,6 +9,7 @@ from sensor_msgs.msg import JointState
 from mico_description.vectors import Array
 from mico_nodes.messages import arrival, joint_positions
 from mico_real_bringup.bridge.watchdog import HALT_AFTER
+from mico_real_bringup.driver import ARM, JOINTS
 
 
 class Sample(NamedTuple):
@@ -18,12 +19,12 @@ class Sample(NamedTuple):
 
 
 def read_sample(message: JointState, topic: str) -> Sample:
-    angles = joint_positions(message)[:6]
-    torques = np.array(message.effort[:6])
+    angles = joint_positions(message, ARM)[:JOINTS]
+    torques = np.array(message.effort[:JOINTS])
     if not np.isfinite(angles).all():
         return Sample(None, None, f"{topic} holds NaN, or not the joints of an m1n6s200")
-    if len(torques) < 6:
-        lack = f"{len(torques) or 'no'} efforts for 6 joints"
+    if len(torques) < JOINTS:
+        lack = f"{len(torques) or 'no'} efforts for {JOINTS} joints"
     elif not np.isfinite(torques).all():
         lack = "efforts that are NaN or infinite"
     elif not torques.any():  # gravity and noise leave no sensor at exactly zero

@@ -7,7 +7,7 @@ import numpy as np
 from rclpy.action import ActionClient
 
 from mico_description.vectors import Array
-from mico_env.grip import CLOSED_BEYOND
+from mico_env.motion.grip import CLOSED_BEYOND
 from mico_nodes.node import Node
 from mico_real_bringup.driver import CLOSED_TURNS, RADIANS_PER_TURN
 

@@ -10,10 +10,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from mico_description.kinematics import nearest_turn
 from mico_description.vectors import Array
 from mico_real_bringup.bridge.predictor import Predictor
-from mico_real_bringup.driver import GAP, SLOT
+from mico_real_bringup.driver import ARM, GAP, JOINTS, SLOT
 
 TOLERANCE = math.radians(0.1)
 LAG_DOUBT = 0.05  # s by which the arm's real lag may differ from the assumed one
@@ -55,12 +54,12 @@ class Follower:
         self._acceleration = acceleration
         self._lag = lag
         self._gain = acceleration * SLOT  # the most that a velocity differs from the one before
-        self._sample = np.zeros(6)
+        self._sample = np.zeros(JOINTS)
         self._sample_at = -math.inf
-        self._expected = np.zeros(6)  # where the arm ends up if nothing more is sent
+        self._expected = np.zeros(JOINTS)  # where the arm ends up if nothing more is sent
         self._legs: deque[Leg] = deque()
         self._sent: deque[tuple[float, Array]] = deque(maxlen=MEMORY)  # when, and how far it turns the joints
-        self._velocity = np.zeros(6)  # the last one sent
+        self._velocity = np.zeros(JOINTS)  # the last one sent
         self._predictor = Predictor()
         self.corrections = 0  # how often the arm has come to rest off this path's end
         self.rested_for = 0.0  # s before the latest sample, if that ended a path
@@ -88,7 +87,7 @@ class Follower:
         start = self._expected
         legs = []
         for point, duration in zip(points, np.diff(times), strict=True):
-            end = nearest_turn(point, start)
+            end = ARM.nearest_turn(point, start)
             legs.append(Leg(start, end, min(max(np.abs(end - start).max() / duration, MIN_SPEED), self._max_speed)))
             start = end
         if self.is_moving or any(np.abs(leg.end - self._expected).max() > TOLERANCE for leg in legs):
@@ -103,12 +102,12 @@ class Follower:
             distance = max(np.abs(self.error).max(), 1e-12)
             braking = speed**2 / (2 * self._acceleration)
             self._expected = self._expected + self.error * min(braking / distance, 1.0)
-            self._velocity = np.zeros(6)
+            self._velocity = np.zeros(JOINTS)
             self._predictor.begin(None)
 
     def stop(self) -> None:
         self._legs.clear()
-        self._velocity = np.zeros(6)
+        self._velocity = np.zeros(JOINTS)
 
     def command(self, now: float) -> Array:
         """The velocities to send now. Call once a slot while `has_commands`. Zeros end each run of them."""
@@ -117,7 +116,7 @@ class Follower:
             return self._velocity
         if self._is_at_waypoint:
             if len(self._legs) == 1:
-                self._velocity = np.zeros(6)
+                self._velocity = np.zeros(JOINTS)
                 self._predictor.on_command(self._velocity, now)
                 return self._velocity
             self._legs.popleft()
@@ -189,4 +188,4 @@ class Follower:
         return np.asarray(across + _beyond(along, speed * LAG_DOUBT + TOLERANCE / 2))
 
     def _turns(self, after: float, until: float) -> Array:
-        return np.array([turn for sent_at, turn in self._sent if after < sent_at <= until]).reshape(-1, 6)
+        return np.array([turn for sent_at, turn in self._sent if after < sent_at <= until]).reshape(-1, JOINTS)

@@ -5,8 +5,8 @@ from collections import deque
 
 import numpy as np
 
-from mico_description.arm import JOINT_EFFORT
 from mico_description.vectors import Array
+from mico_real_bringup.driver import ARM, JOINTS
 
 STALL_TRAVEL = math.radians(2.5)  # a joint that was asked this far...
 STALL_SHARE = 0.25  # ...must go this share of it
@@ -17,14 +17,14 @@ TORQUE_SAMPLES = 3  # a jump is measured over this many: gravity's share changes
 
 class Monitor:
     def __init__(self, torque_jump: float) -> None:
-        self._torque_limits = torque_jump * JOINT_EFFORT[:6]
+        self._torque_limits = torque_jump * ARM.joint_effort[:JOINTS]
         self._torques: deque[Array] = deque(maxlen=TORQUE_SAMPLES)
-        self.restart(np.zeros(6))
+        self.restart(np.zeros(JOINTS))
 
     def restart(self, joints: Array) -> None:
         """With the arm at rest."""
         self._anchor = self._previous = joints
-        self._commanded, self._low, self._high, self._asked, self._moved = np.zeros((5, 6))
+        self._commanded, self._low, self._high, self._asked, self._moved = np.zeros((5, JOINTS))
 
     def forget_torques(self) -> None:
         self._torques.clear()
@@ -36,7 +36,7 @@ class Monitor:
 
     def check_torques(self, torques: Array) -> str | None:
         """Returns a reason to halt, as does `check_motion`."""
-        jumps = np.abs(np.reshape(self._torques, (-1, 6)) - torques).max(axis=0, initial=0)
+        jumps = np.abs(np.reshape(self._torques, (-1, JOINTS)) - torques).max(axis=0, initial=0)
         self._torques.append(torques)
         for joint in np.flatnonzero(jumps > self._torque_limits):
             return f"the torque on joint {joint + 1} jumped by {jumps[joint]:.1f} N m: the arm has met something"

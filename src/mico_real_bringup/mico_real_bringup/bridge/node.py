@@ -13,14 +13,11 @@ from std_msgs.msg import Bool, Header, String
 from std_srvs.srv import Trigger
 from trajectory_msgs.msg import JointTrajectory
 
-from mico_description.arm import ARM_JOINTS, FINGER_JOINTS, JOINT_HIGH, JOINT_LOW, JOINTS
-from mico_description.kinematics import nearest_turn
-from mico_env.actions import FINGER_OPEN
 from mico_interfaces.msg import ArmStatus
 from mico_nodes import frames
-from mico_nodes.messages import arrival, from_seconds, trajectory_arrays
+from mico_nodes.messages import arrival, from_seconds, read_trajectory
 from mico_nodes.network import is_opted_out
-from mico_nodes.node import BACKLOG, Node, run_node
+from mico_nodes.node import BACKLOG, Node
 from mico_real_bringup.bridge.commanders import TRAJECTORY_TOPICS
 from mico_real_bringup.bridge.feedback import read_sample, steady_arrival
 from mico_real_bringup.bridge.follower import Follower
@@ -28,7 +25,7 @@ from mico_real_bringup.bridge.link import Link
 from mico_real_bringup.bridge.monitor import Monitor
 from mico_real_bringup.bridge.tuning import Tuning
 from mico_real_bringup.bridge.watchdog import HALT_AFTER, Watchdog
-from mico_real_bringup.driver import RADIANS_PER_TURN, SLOT
+from mico_real_bringup.driver import ARM, JOINTS, RADIANS_PER_TURN, SLOT
 from mico_real_bringup.reasons import BY_USER
 
 IDLE_PERIOD = 0.03  # s
@@ -43,7 +40,7 @@ PULL = "The fingers were moving, for which the driver also sends the arm to its 
 class Bridge(Node):
     def __init__(self) -> None:
         super().__init__("bridge")
-        cell = self.cell_parameter()
+        cell = self.cell
         self._is_dry = self.parameter("dry_run", "Only listen to the driver")
         tuning = Tuning.of(self)
         self._link = Link(self)
@@ -54,7 +51,7 @@ class Bridge(Node):
         self._watchdog = Watchdog(feedback, self._frames, nodes, cell.camera.latency, self._is_in_graph)
         self._follower = Follower(tuning.max_speed, tuning.acceleration, tuning.lag)
         self._monitor = Monitor(tuning.torque_jump)
-        self._start_pose = self._joints = np.radians(cell.start.joints_deg)
+        self._start_pose = self._joints = cell.start_joints
         self._status = ArmStatus(reason=DRY_RUN if self._is_dry else NEVER_ARMED)
         self._halts = 0
         self._is_releasing = False
@@ -107,7 +104,9 @@ class Bridge(Node):
                 self.spin(min(max(wait, 0.0), IDLE_PERIOD))
                 now = time.monotonic()
                 if self._is_live and now - checked_at > HALT_AFTER:
-                    self._halt(f"the bridge did not run for {now - checked_at:.1f} s: is this computer too busy?")
+                    self._halt(
+                        f"the bridge did not run for {now - checked_at:.1f} s, as on a computer that is too busy"
+                    )
                 self._tick(now)
                 checked_at = now
         finally:
@@ -155,7 +154,7 @@ class Bridge(Node):
         return None
 
     def _command(self, now: float, is_paused: bool) -> None:
-        velocities = np.zeros(6) if is_paused else self._follower.command(now)
+        velocities = np.zeros(JOINTS) if is_paused else self._follower.command(now)
         self._link.send(velocities)
         self._monitor.on_command(velocities * SLOT)
         if is_paused:
@@ -171,7 +170,7 @@ class Bridge(Node):
             return
         self._watchdog.hear(self._link.joint_topic, now)
         # The driver's angles may be several turns on, or jump by one.
-        self._joints = nearest_turn(angles, self._joints if self._is_live else self._start_pose)
+        self._joints = ARM.nearest_turn(angles, self._joints if self._is_live else self._start_pose)
         was_moving = self._follower.is_moving
         asked = self._follower.on_sample(self._joints, now)
         collision = None if torques is None else self._monitor.check_torques(torques)
@@ -186,7 +185,7 @@ class Bridge(Node):
             self._status.rested_for = self._follower.rested_for
             positions = [*self._joints, *self._fingers.angles]
             self._joint_states.publish(
-                JointState(header=Header(stamp=self._status.stamp), name=JOINTS, position=positions)
+                JointState(header=Header(stamp=self._status.stamp), name=ARM.position_names, position=positions)
             )
             self._publish_status()
 
@@ -214,15 +213,15 @@ class Bridge(Node):
             self._check_commanders()
         if not self._status.armed:
             return
-        course = trajectory_arrays(message)
+        course = read_trajectory(message, ARM)
         names = tuple(message.joint_names)
-        low = np.minimum(JOINT_LOW[:6], self._joints)
-        high = np.maximum(JOINT_HIGH[:6], self._joints)
-        if course is None or names not in (ARM_JOINTS, FINGER_JOINTS):
+        low = np.minimum(ARM.joint_low, self._joints)
+        high = np.maximum(ARM.joint_high, self._joints)
+        if course is None or names not in (ARM.joint_names, ARM.finger_names):
             self._halt("a trajectory was malformed or held NaN")
-        elif names == FINGER_JOINTS:
-            self._fingers.request(course[1][-1, 0])
-        elif (course[1] != course[1].clip(low, high)).any():
+        elif names == ARM.finger_names:
+            self._fingers.request(course.points[-1, 0])
+        elif (course.points != course.points.clip(low, high)).any():
             self._halt("a trajectory left the joints' range")
         else:
             self._follower.follow(*course)
@@ -275,7 +274,7 @@ class Bridge(Node):
             response.message = "halted first: ask again to open the fingers"
             return response
         if not self._is_releasing:
-            self._fingers.request(FINGER_OPEN)
+            self._fingers.request(ARM.finger_open)
             self._fingers.send(time.monotonic())
         self._is_releasing = True
         response.success = True
@@ -309,11 +308,3 @@ class Bridge(Node):
     def _publish_status(self) -> None:
         self._status.moving = self._follower.is_moving or self._fingers.is_moving or self._fingers.wanted is not None
         self._statuses.publish(self._status)
-
-
-def main() -> None:
-    run_node(Bridge)
-
-
-if __name__ == "__main__":
-    main()

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from mico_description.vectors import Array
-from mico_real_bringup.driver import SLOT
+from mico_real_bringup.driver import JOINTS, SLOT
 
 # Columns with a row for each model: s, and rad/s²
 POLL_TIMES, ACCELERATIONS = np.transpose(
@@ -42,8 +42,8 @@ class Predictor:
         """A motion from rest at `joints`; None for one that was disturbed, and so teaches nothing."""
         self._start = joints
         self._length = 0.0
-        self._velocities = np.zeros((len(POLL_TIMES), 6))
-        self._travels = np.zeros((len(POLL_TIMES), 6))
+        self._velocities = np.zeros((len(POLL_TIMES), JOINTS))
+        self._travels = np.zeros((len(POLL_TIMES), JOINTS))
         self._slots.clear()
 
     def on_command(self, command: Array, now: float) -> Array:

@@ -3,9 +3,8 @@
 import math
 from typing import NamedTuple, Self
 
-from mico_description.arm import JOINT_SPEED
 from mico_nodes.node import GraphError, Node
-from mico_real_bringup.driver import MAX_ACCELERATION
+from mico_real_bringup.driver import ARM, MAX_ACCELERATION
 
 MAX_LAG = 0.5  # s
 
@@ -27,7 +26,7 @@ class Tuning(NamedTuple):
                 raise GraphError(f"{name} must be {'at least' if may_be_zero else 'above'} 0{bound}, not {value:g}")
             return value
 
-        top_speed = round(math.degrees(JOINT_SPEED[0]), 6)
+        top_speed = round(math.degrees(ARM.joint_speed[0]), 6)
         top_acceleration = round(math.degrees(MAX_ACCELERATION), 6)
         return cls(
             math.radians(bounded("max_speed_deg", "Of any joint, per second", top_speed)),

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from mico_description.kinematics import nearest_turn
 from mico_nodes.goals import Goals
 from mico_nodes.node import Node
-from mico_real_bringup.driver import NODE, RADIANS_PER_TURN, Port, joint_fields, joint_radians
+from mico_real_bringup.driver import ARM, NODE, RADIANS_PER_TURN, Port, joint_fields, joint_radians
 from mico_real_bringup.mock.bench import Bench
 from mico_real_bringup.mock.firmware import Firmware
 
@@ -71,7 +70,7 @@ class Actions:
 
     def _pose(self, goal: Any) -> Iterator[bool]:
         firmware = self._firmware
-        target = nearest_turn(joint_radians(goal.request.angles), self._firmware.joints)
+        target = ARM.nearest_turn(joint_radians(goal.request.angles), self._firmware.joints)
         while not (firmware.is_stopped or goal.is_cancel_requested):
             if np.abs(target - firmware.joints).max() <= JOINT_TOLERANCE:
                 break

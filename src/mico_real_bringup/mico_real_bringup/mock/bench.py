@@ -7,21 +7,19 @@ from collections import Counter
 
 import numpy as np
 
-from mico_description.arm import JOINT_EFFORT
-from mico_description.kinematics import body_poses, jacobian, shape_poses
+from mico_description.kinematics import jacobian
 from mico_description.vectors import Array, column
-from mico_env import lift
 from mico_env.cell import Cell
-from mico_env.limits import CAUSES, TABLE, TABLE_MARGIN, Limits, lower_by_arm
-from mico_env.robox.appearance import draw_looks
-from mico_real_bringup.driver import HOME, RADIANS_PER_TURN
+from mico_env.motion.limits import CAUSES, TABLE, TABLE_MARGIN, lower_by_arm
+from mico_env.tasks.lift import Lift
+from mico_real_bringup.driver import ARM, HOME, JOINTS, RADIANS_PER_TURN
 from mico_real_bringup.mock.firmware import Firmware
 from mico_real_bringup.mock.webcam import Webcam
-from mico_sim_bringup.backend import Simulator
-from mico_sim_bringup.robox_backend import RoboxSimulator
+from mico_sim_bringup import simulators
+from mico_sim_bringup.simulators import robox
 
 BLOCKED = np.radians(0.15)  # a joint that ends a tick this far short has met something...
-STIFFNESS = JOINT_EFFORT[:6] / np.radians(6)  # ...and pushes on it by this much per radian
+STIFFNESS = ARM.joint_effort[:JOINTS] / np.radians(6)  # ...and pushes on it by this much per radian
 SQUEEZE = 0.12  # rad by which a motor leads its finger when it presses...
 FINGER_BLOCKED = 0.14  # ...when the finger counts as blocked...
 FINGER_STALLED = 0.2  # ...and at most
@@ -34,20 +32,13 @@ WEIGHT = 25.0  # N at the hand that stand for the links' own
 class Bench:
     """The firmware's thread reads `joints`, `torques`, `fingers` and the records; this one writes them."""
 
-    def __init__(self, cell: Cell, world_file: str, firmware: Firmware, webcam: Webcam) -> None:
-        self._cell = cell
-        self._limits = Limits.of(cell)
+    def __init__(self, cell: Cell, simulator: str, world_file: str, firmware: Firmware, webcam: Webcam) -> None:
         self._firmware = firmware
         self._webcam = webcam
         at_home = cell.model_copy(update={"start": cell.start.model_copy(update={"joints_deg": np.degrees(HOME)})})
-        self._simulator: Simulator
-        if world_file:
-            from mico_sim_bringup.gazebo_backend import GazeboSimulator  # its bindings are optional
-
-            self._simulator = GazeboSimulator(at_home, world_file)
-        else:
-            self._simulator = RoboxSimulator(at_home)
-        self._contact = np.zeros(6)  # N m
+        self._task = Lift(at_home)
+        self._simulator = simulators.named(simulator)(self._task, world_file)
+        self._contact = np.zeros(JOINTS)  # N m
         self._slipped_grip: int | None = None  # the number of the finger goal that let go
         self.true_fingers = np.zeros(2)
         self._finger_targets = np.zeros(2)
@@ -71,9 +62,11 @@ class Bench:
         return np.asarray(self._firmware.joints - self._firmware.shortfall)
 
     def torques(self) -> Array:
-        bodies = body_poses(self.joints(), 0.0, 0.0)
+        bodies = ARM.body_poses(self.joints())
         return np.asarray(
-            WEIGHT * jacobian(bodies, column(bodies[6], 3))[2] + self._contact + self._firmware.faults.push
+            WEIGHT * jacobian(ARM.record, bodies, column(bodies[JOINTS], 3))[2]
+            + self._contact
+            + self._firmware.faults.push
         )
 
     def fingers(self) -> Array:
@@ -103,15 +96,15 @@ class Bench:
     def _frame(self) -> Array:
         faults = self._firmware.faults
         look = faults.look, faults.camera_shift, faults.camera_turn_deg
-        if isinstance(self._simulator, RoboxSimulator) and look != self._look:
-            looks = draw_looks(np.random.default_rng(faults.look), 1)
+        if isinstance(self._simulator, robox.Simulator) and look != self._look:
+            looks = self._simulator.robox.appearance.draw(np.random.default_rng(faults.look), 1)
             self._look = look
             looks["camera_shift"] = faults.camera_shift
             looks["camera_turn"] = np.radians(faults.camera_turn_deg)
             looks["camera_zoom"] = 1
             looks["noise"] = 0
             looks["seed"] += np.abs(look[1:]).sum()  # repaints the backdrop
-            self._simulator.looks[:] = looks
+            self._simulator.robox.looks[:] = looks
         return self._simulator.frame()
 
     def _tick(self, now: float) -> None:
@@ -128,9 +121,9 @@ class Bench:
             self._slipped_grip = firmware.grips
             self._finger_targets = (self._finger_targets - SLIP).clip(0)
         if not (np.isnan(firmware.finger_goal) or self.is_slipping):  # with the motors off, springs keep pressing
-            self._finger_targets = np.minimum(firmware.fingers, simulator.positions()[6:] + SQUEEZE)
+            self._finger_targets = np.minimum(firmware.fingers, simulator.positions()[JOINTS:] + SQUEEZE)
         simulator.tick(np.append(targets, self._finger_targets))
-        joints, fingers = np.split(simulator.positions(), [6])
+        joints, fingers = np.split(simulator.positions(), [JOINTS])
         short = np.where(np.abs(targets - joints) > BLOCKED, targets - joints, 0.0)
         firmware.shortfall = firmware.shortfall + short
         self._contact = 0.7 * self._contact + STIFFNESS * short
@@ -141,11 +134,10 @@ class Bench:
 
     def _record(self, now: float, joints: Array, fingers: Array) -> None:
         room = np.full(len(CAUSES), np.inf)
-        for finger in fingers:
-            lower_by_arm(self._limits, joints, finger, room)
+        lower_by_arm(self._task.limits, ARM.body_poses(joints), fingers, room)
         room[TABLE] += TABLE_MARGIN
         self.violations.update(CAUSES[cause] for cause in np.flatnonzero(room < 0))
-        links = shape_poses(body_poses(joints, 0.3, 0.3))[:, :, 3]
+        links = ARM.shape_poses(ARM.positions(joints, closed=False))[:, :, 3]
         tick = self._simulator.tick_seconds
         if now > self._links_at:
             speeds = np.linalg.norm(links - self._links, axis=1) / (now - self._links_at)
@@ -153,7 +145,7 @@ class Bench:
         self._links = links
         self._links_at = now
         self.cube = self._simulator.object_pose()
-        if lift.measure(self._cell, joints, self.cube[:3])[1]:
+        if self._task.measure(joints[None], np.ones(1, bool), self.cube[None, None, :3])[1]:
             if not self.lifts or now - self.lifts[-1][1] > 1.9 * tick:
                 self.lifts.append([now, now])
             self.lifts[-1][1] = now

@@ -9,7 +9,7 @@ from mico_real_bringup.driver import CLOSED_TURNS, POLL_TIME, RESTART_TIME
 
 Six = tuple[float, float, float, float, float, float]
 Three = tuple[float, float, float]
-ZEROS = (0.0,) * 6
+ZEROS = (0.0,) * 6  # one for each joint
 
 
 class Faults(Settings):

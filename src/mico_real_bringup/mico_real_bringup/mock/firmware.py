@@ -9,9 +9,8 @@ from collections import Counter, deque
 
 import numpy as np
 
-from mico_description.arm import JOINT_HIGH, JOINT_LOW, JOINT_SPEED
 from mico_description.vectors import Array
-from mico_real_bringup.driver import GAP, HOME, MAX_ACCELERATION, RADIANS_PER_TURN, SLOT
+from mico_real_bringup.driver import ARM, GAP, HOME, JOINTS, MAX_ACCELERATION, RADIANS_PER_TURN, SLOT
 from mico_real_bringup.mock.faults import Faults
 
 QUEUE_SIZE = 2000
@@ -27,12 +26,12 @@ class Firmware:
         self.faults = faults
         self.time = now
         self.joints = HOME.copy()
-        self.velocities = np.zeros(6)
+        self.velocities = np.zeros(JOINTS)
         self.pose_goal: Array | None = None
         self.fingers = np.zeros(2)  # rad
         self.finger_goal = math.nan  # while the motors are off
         self.finger_reach = np.full(2, np.inf)  # how far what they hold lets the motors go
-        self.shortfall = np.zeros(6)  # by which the bench's obstacles have kept the arm behind `joints`
+        self.shortfall = np.zeros(JOINTS)  # by which the bench's obstacles have kept the arm behind `joints`
         self.is_stopped = False
         self.busy_until = 0.0  # the driver gives no feedback before
         self.history = deque([(now, self.joints)], maxlen=HISTORY)
@@ -42,8 +41,8 @@ class Firmware:
         self._queue: deque[tuple[float, Array]] = deque()  # when each takes effect, if the queue is empty
         self._last_second: deque[float] = deque()
         self._finger_orders: deque[tuple[float, float, bool]] = deque()
-        self._previous = -math.inf, np.zeros(6)  # the last velocity message, and when it was sent
-        self._lead = np.zeros(6)  # of the last commanded pose over `joints`
+        self._previous = -math.inf, np.zeros(JOINTS)  # the last velocity message, and when it was sent
+        self._lead = np.zeros(JOINTS)  # of the last commanded pose over `joints`
         self._is_pulling = False  # towards that pose
         self._played_at = -math.inf  # the last velocity
 
@@ -57,7 +56,7 @@ class Firmware:
             self._last_second.popleft()
         self.commands += 1
         self.max_rate = max(self.max_rate, len(self._last_second))
-        if not (np.abs(velocities) <= JOINT_SPEED[:6] * 1.001).all():
+        if not (np.abs(velocities) <= ARM.joint_speed[:JOINTS] * 1.001).all():
             self.violations["speed or NaN"] += 1
         self._check_acceleration(velocities, sent_at)
         if not self.is_stopped and len(self._queue) < QUEUE_SIZE:
@@ -133,13 +132,15 @@ class Firmware:
         if self.pose_goal is not None:
             self._lead = -self.shortfall  # a pose replaces what was commanded before
             return _towards(self.pose_goal - self.joints)
-        return _towards(self._lead + self.shortfall) if self._is_pulling else np.zeros(6)
+        return _towards(self._lead + self.shortfall) if self._is_pulling else np.zeros(JOINTS)
 
     def _move_arm(self) -> None:
         is_driven = self._queue or self.pose_goal is not None or self._is_pulling or any(self.faults.joystick_deg)
         if not (is_driven or self.velocities.any()):
             return
-        wanted = (self._wanted() + np.radians(self.faults.joystick_deg)).clip(-JOINT_SPEED[:6], JOINT_SPEED[:6])
+        wanted = (self._wanted() + np.radians(self.faults.joystick_deg)).clip(
+            -ARM.joint_speed[:JOINTS], ARM.joint_speed[:JOINTS]
+        )
         gain = math.radians(self.faults.acceleration_deg) * SLOT
         self.velocities = wanted.clip(self.velocities - gain, self.velocities + gain)
         turn = self.velocities * SLOT
@@ -149,7 +150,7 @@ class Firmware:
             self.joints = self.joints + turn
             self._lead = self._lead - turn
             self.moved_at = self.time
-            if ((self.joints < JOINT_LOW[:6]) | (self.joints > JOINT_HIGH[:6])).any():
+            if ((self.joints < ARM.joint_low) | (self.joints > ARM.joint_high)).any():
                 self.violations["a joint's range"] += 1
 
 

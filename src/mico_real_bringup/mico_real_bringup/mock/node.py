@@ -2,7 +2,6 @@
 
 import json
 import math
-import os
 import sys
 import time
 from pathlib import Path
@@ -14,15 +13,14 @@ from rclpy.parameter import Parameter
 from sensor_msgs.msg import JointState
 from std_srvs.srv import Trigger
 
-from mico_description.arm import JOINT_HIGH, JOINTS, PREFIX
-from mico_description.kinematics import nearest_turn
-from mico_dqn_agent.files import write_atomically
+from mico_dqn_agent.system.files import write_atomically
 from mico_env.cell import Cell
 from mico_env.settings import InputError
 from mico_interfaces.srv import PlaceObject
 from mico_nodes.messages import pose_array
-from mico_nodes.node import GraphError, Node, run_node
+from mico_nodes.node import GraphError, Node
 from mico_real_bringup.driver import (
+    ARM,
     HOME,
     NODE,
     PORT_HELP,
@@ -37,10 +35,10 @@ from mico_real_bringup.mock.bench import Bench
 from mico_real_bringup.mock.faults import Faults
 from mico_real_bringup.mock.firmware import Firmware
 from mico_real_bringup.mock.webcam import Webcam
-from mico_sim_bringup.backend import is_pose
+from mico_sim_bringup.simulator import is_pose
 
 FEEDBACK_PERIOD = 0.1  # s
-TIPS = tuple(f"{PREFIX}joint_finger_tip_{number}" for number in (1, 2))
+TIPS = tuple(f"m1n6s200_joint_finger_tip_{number}" for number in (1, 2))
 JACO_V1_FINGERS = 119  # by which the rrl port's default settings inflate the fingers' joint states
 TORQUE_NOISE = 0.15  # N m
 HOMING_TIMEOUT = 30.0  # s, for a blocked arm
@@ -49,11 +47,12 @@ HOMING_TIMEOUT = 30.0  # s, for a blocked arm
 class MockDriver(Node):
     def __init__(self) -> None:
         super().__init__("mock_driver")
+        sys.setswitchinterval(0.001)  # the bench's thread must not hold up the feedback
         check_mock_namespace(self.get_namespace())
         self._port = port_named(self.parameter("port", PORT_HELP))
         self._messages, self._service_types, _ = self._port.interfaces()
         bench = self.parameter("bench", "A cell file of the bench as it really is; empty for `cell`")
-        cell = self.cell_parameter()
+        cell = self.cell
         cell = Cell.read(bench) if bench else cell
         self._report_file = self.parameter("report_file", "Where to write mock/report's answer on exit")
         values = {
@@ -63,8 +62,9 @@ class MockDriver(Node):
         faults = Faults.parse(values, "mock_driver")
         self._firmware = Firmware(faults, time.time())
         self._webcam = Webcam(self, cell.camera, faults)
-        world = self.parameter("world", "The SDF file that world.py wrote; empty for Robox")
-        self._bench = Bench(cell, world, self._firmware, self._webcam)
+        simulator = self.parameter("simulator", "The one behind the mock")
+        world = self.parameter("world", "The SDF file that gazebo/world.py wrote")
+        self._bench = Bench(cell, simulator, world, self._firmware, self._webcam)
         self._rng = np.random.default_rng(0)
         self._actions: Actions | None = None
         self.add_on_set_parameters_callback(self._on_parameters)
@@ -136,14 +136,14 @@ class MockDriver(Node):
 
     def _publish_feedback(self, actions: Actions) -> None:
         faults = self._firmware.faults
-        is_endless = np.isinf(JOINT_HIGH[:6])
+        is_endless = ARM.is_endless
         resolution = math.radians(faults.resolution_deg)
         joints = self._bench.joints()
         joints = (joints / resolution).round() * resolution
         joints = np.where(is_endless, (joints % math.tau if faults.wrap else joints) + faults.turns * math.tau, joints)
         joints = joints * (math.nan if faults.nan_feedback else 1)
         fingers = self._bench.fingers() * (1 if self._port.suffix else JACO_V1_FINGERS)
-        state = JointState(name=JOINTS + TIPS, position=[*joints, *fingers, 0.0, 0.0])
+        state = JointState(name=ARM.position_names + TIPS, position=[*joints, *fingers, 0.0, 0.0])
         state.header.stamp = self.get_clock().now().to_msg()
         state.velocity = [*2 * np.degrees(self._firmware.velocities), *np.zeros(4)]
         state.effort = self._efforts()
@@ -174,7 +174,7 @@ class MockDriver(Node):
         firmware = self._firmware
         deadline = time.time() + HOMING_TIMEOUT
         if not firmware.is_stopped:
-            firmware.pose_goal = nearest_turn(HOME, firmware.joints)
+            firmware.pose_goal = ARM.nearest_turn(HOME, firmware.joints)
         firmware.move_fingers(0.0, pulls_arm=False)
         while time.time() < deadline and (firmware.fingers.any() or not firmware.is_at_pose):
             time.sleep(SLOT)
@@ -222,13 +222,3 @@ class MockDriver(Node):
         response.message = self._report()
         self._bench.link_speed = 0.0
         return response
-
-
-def main() -> None:
-    sys.setswitchinterval(0.001)  # the bench's thread must not hold up the feedback
-    run_node(MockDriver)
-    os._exit(0)  # Gazebo's threads would call into Python while it shuts down
-
-
-if __name__ == "__main__":
-    main()

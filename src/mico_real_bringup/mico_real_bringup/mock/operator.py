@@ -7,13 +7,13 @@ import math
 import time
 from typing import Any
 
-import numpy as np
 from std_srvs.srv import Trigger
 
+from mico_env.task import upright
 from mico_interfaces.msg import ArmStatus, TimeStep
 from mico_interfaces.srv import PlaceObject
 from mico_nodes.messages import pose_message
-from mico_nodes.node import BACKLOG, GraphError, Node, run_node
+from mico_nodes.node import BACKLOG, GraphError, Node
 from mico_real_bringup.reasons import BY_USER, DONE, LOST_CUBE, NOT_READY
 
 START_TIMEOUT = 900.0  # s: the first start compiles, perhaps on a busy computer
@@ -24,7 +24,7 @@ MAX_HALTS = 4  # in a row, with no trial played to its end
 class Operator(Node):
     def __init__(self) -> None:
         super().__init__("operator")
-        self._cell = self.cell_parameter()
+        self._cell = self.cell
         self._status = ArmStatus()
         self._halts = 0
         self._arm, self._start = (self.create_client(Trigger, name) for name in ("arm", "start"))
@@ -51,7 +51,7 @@ class Operator(Node):
             if reason == BY_USER or self._halts == MAX_HALTS:
                 raise GraphError(f"the arm is halted: {reason}")
             if reason == LOST_CUBE:
-                pose = pose_message(np.array([*self._cell.area_center, 1, 0, 0, 0]))
+                pose = pose_message(upright(self._cell.area_center))
                 self._ask(self._place, PlaceObject.Request(pose=pose))
 
     def _ask(self, client: Any, request: Any) -> Any:
@@ -72,11 +72,3 @@ class Operator(Node):
                 deadline = min(time.monotonic() + PATIENCE, ready_by)
             if time.monotonic() > deadline or self._status.reason == BY_USER:
                 raise GraphError(f"the arm is halted: {self._status.reason}; {reply.message}")
-
-
-def main() -> None:
-    run_node(Operator)
-
-
-if __name__ == "__main__":
-    main()

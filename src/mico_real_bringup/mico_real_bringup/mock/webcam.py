@@ -11,7 +11,7 @@ from std_msgs.msg import Header
 
 from mico_description.vectors import Array
 from mico_env.cell import Camera
-from mico_env.observation import distort
+from mico_env.vision.lens import distort
 from mico_nodes.frames import TOPIC
 from mico_nodes.messages import CAMERA_FRAME, from_seconds, image_message
 from mico_nodes.node import Node
@@ -40,14 +40,17 @@ class Webcam:
     """`expose` runs on the bench's thread, and `deliver` on the node's."""
 
     def __init__(self, node: Node, camera: Camera, faults: Faults) -> None:
-        self.faults, self._camera = faults, camera
+        self.faults = faults
+        self._camera = camera
         self._frames = node.create_publisher(Image, TOPIC, 5 if faults.reliable_camera else qos_profile_sensor_data)
-        self._rng, self._grain = np.random.default_rng(0), np.zeros((0, 0, 3), np.float32)
+        self._rng = np.random.default_rng(0)
+        self._grain = np.zeros((0, 0, 3), np.float32)
         self._pixels: Array | None = None
         self._on_the_way: deque[tuple[float, Image]] = deque()
 
     def expose(self, ideal: Array, now: float) -> None:
-        faults, (height, width) = self.faults, ideal.shape[:2]
+        faults = self.faults
+        (height, width) = ideal.shape[:2]
         if not len(self._grain):
             self._grain = self._rng.standard_normal((height + NOISE_ROWS, width, 3), np.float32)
         if self._pixels is None or not faults.freeze_camera:

@@ -11,13 +11,11 @@ import cv2
 import numpy as np
 
 from mico_description.vectors import Array
-from mico_env.actions import FINGER_OPEN
-from mico_env.camera import observation_pinhole
+from mico_env.calibration.frames import DARK
+from mico_env.calibration.silhouette import PosedArm, paint_arms
 from mico_env.cell import Cell
-from mico_env.observation import SIZE
 from mico_env.robox.backdrop import read_photo
-from mico_real_bringup.calibration.frames import DARK
-from mico_real_bringup.calibration.silhouette import arm_shapes, paint_arms
+from mico_env.vision.pinhole import observation_pinhole
 
 BORDER = 32  # px around the observation in which the model is drawn too, for framings that show more
 SLIDE = 8  # px
@@ -101,6 +99,8 @@ def _matches(seen: Array, framed: list[Array]) -> Array:
 
 class Framings:
     def __init__(self, cell: Cell) -> None:
+        self._model = cell.arm
+        self._size = cell.camera.image.size
         pinhole = observation_pinhole(cell.camera)
         self._pinhole = pinhole._replace(center_x=pinhole.center_x + BORDER, center_y=pinhole.center_y + BORDER)
         center = np.array([pinhole.center_x, pinhole.center_y]) - 0.5  # OpenCV counts from the first pixel's middle
@@ -108,15 +108,16 @@ class Framings:
         self._benches = []
         if cell.bench_photo:
             photos = self._framed(np.pad(255 * read_photo(cell), BORDER, mode="edge"))
-            extents = self._framed(np.pad(np.ones((SIZE, SIZE), np.float32), BORDER))
+            extents = self._framed(np.pad(np.ones_like(read_photo(cell)), BORDER))
             self._benches = [edges(photo) * extent[..., None] for photo, extent in zip(photos, extents, strict=True)]
 
     def _framed(self, image: Array) -> list[Array]:
-        return [cv2.warpAffine(image, warp, (SIZE, SIZE), borderMode=cv2.BORDER_REPLICATE) for warp in self._warps]
+        size = self._size, self._size
+        return [cv2.warpAffine(image, warp, size, borderMode=cv2.BORDER_REPLICATE) for warp in self._warps]
 
     def _arm(self, joints: Array) -> Array:
-        shapes = arm_shapes(np.append(joints, FINGER_OPEN)[None])
-        return np.asarray(paint_arms(self._pinhole, shapes, (SIZE + 2 * BORDER,) * 2, BLUR)[0])
+        posed = PosedArm(self._model, joints[None], self._model.finger_sweep[:1])
+        return np.asarray(paint_arms(self._pinhole, posed, (self._size + 2 * BORDER,) * 2, BLUR)[0])
 
     def outline(self, joints: Array) -> Array:
         """The mask of the observation's pixels at which the arm should have an edge."""

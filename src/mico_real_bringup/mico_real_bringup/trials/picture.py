@@ -3,7 +3,7 @@
 import numpy as np
 
 from mico_description.vectors import Array
-from mico_real_bringup.calibration.frames import CLIPPED
+from mico_env.calibration.frames import CLIPPED
 from mico_real_bringup.trials.framing import edges
 
 BLACK = 30  # the grey level that the brightest pixel must exceed

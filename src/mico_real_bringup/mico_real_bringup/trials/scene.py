@@ -3,19 +3,18 @@
 import math
 from collections.abc import Iterable
 from statistics import median_low
+from typing import NamedTuple
 
 import numpy as np
 
 from mico_description.vectors import Array
-from mico_dqn_agent.policy import Policy
-from mico_env.camera import observation_pinhole, project
-from mico_env.grip import hand_at
-from mico_env.keypoints import landmark_pixels
-from mico_env.lift import hand_states
-from mico_env.observation import SIZE
-from mico_env.paths import reach
+from mico_dqn_agent.inference.policy import Policy
+from mico_env.calibration.bench import area_mask
+from mico_env.motion.grip import hand_at
+from mico_env.motion.paths import reach
 from mico_env.robox.appearance import RANGES
-from mico_real_bringup.calibration.bench import area_mask
+from mico_env.vision.keypoints import keypoints_of
+from mico_env.vision.pinhole import observation_pinhole, project
 from mico_real_bringup.reasons import LOST_CUBE
 from mico_real_bringup.trials.framing import RESTORE, Framings, is_right, wrong_framing
 from mico_real_bringup.trials.picture import blindness, lacks_the_arm
@@ -30,29 +29,34 @@ LIGHT_CUBE = 0.5  # the shade from which a cube is lost on a white table
 NO_ARM = f"the arm does not show where it should: uncover the lens, put the tripod back, {RESTORE}"
 
 
+class Look(NamedTuple):
+    observation: Array
+    joints: Array
+
+
 class Scene:
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
         self._cell = policy.cell
         self._pinhole = observation_pinhole(self._cell.camera)
         depth = project(self._pinhole, self._cell.area_center)[2]
-        largest = self._pinhole.focal * (RANGES["camera_turn"][1] + RANGES["camera_shift"][1] / depth)
+        largest = self._pinhole.focal * (RANGES["camera_turn"].high + RANGES["camera_shift"].high / depth)
         self._tolerance = TRAINED_SHARE * largest
         hands = (hand_at(self._cell, np.add(self._cell.area_center, offset)) for offset in SECOND_LOOKS)
-        poses = (reach(np.radians(self._cell.start.joints_deg), hand) for hand in hands)
+        poses = (reach(self._cell.arm, self._cell.start_joints, hand) for hand in hands)
         self.second_looks = [joints for joints in poses if joints is not None]
         self._framings = Framings(self._cell)
         self._must_not_clip = area_mask(self._cell) & (self._cell.object.shade >= LIGHT_CUBE)
-        blank = np.zeros((SIZE, SIZE), np.uint8), np.zeros(6)
+        blank = Look(np.zeros(self._cell.camera.image.shape[:2], np.uint8), self._cell.start_joints)
         self._framings.matches(*blank)  # compile now
-        self._sight(*blank)
+        self._by_eye(*blank)
 
     def picture_problem(self, observation: Array, joints: Array) -> str | None:
         """What one picture tells of the camera, wherever the arm stands: ask before it moves."""
         return self._judge_picture(observation, joints, self._framings.matches(observation, joints))
 
-    def problem(self, looks: Iterable[tuple[Array, Array]]) -> str | None:
-        """From observations, each with its joints. It takes only as many as it needs.
+    def problem(self, looks: Iterable[Look]) -> str | None:
+        """It takes only as many looks as it needs.
 
         One look can mislead: the hand may hide the cube, leave the view, or blend into what is behind it.
         """
@@ -63,7 +67,7 @@ class Scene:
             matches = matches + self._framings.matches(observation, joints)
             if problem := self._judge_picture(observation, joints, matches):
                 return problem
-            miss, is_cube_in_area = self._sight(observation, joints)
+            miss, is_cube_in_area = self._by_eye(observation, joints)
             misses.append(miss)
             sees_cube = sees_cube or is_cube_in_area
             is_confirmed = is_right(matches, len(misses))
@@ -79,8 +83,8 @@ class Scene:
         return f"the camera has moved, or is zoomed or mirrored: {finding}. Put it back as it was, {RESTORE}"
 
     def sees_it_held(self, observation: Array, joints: Array) -> bool:
-        x, y, depth = project(self._pinhole, tuple(hand_states(joints[None])[0, :3]))
-        *cube, log_spread = self._policy.sight(observation)[:3]
+        x, y, depth = project(self._pinhole, tuple(self._cell.arm.grasp_points(joints[None])[0]))
+        *cube, log_spread = self._policy.find_keypoints(observation)[0]
         is_in_hand = math.dist(cube, (x, y)) < self._pinhole.focal * HELD_WITHIN / depth
         return is_in_hand and math.exp(log_spread) < MAX_HELD_SPREAD
 
@@ -89,10 +93,11 @@ class Scene:
             return problem
         return NO_ARM if lacks_the_arm(observation, self._framings.outline(joints)) else None
 
-    def _sight(self, observation: Array, joints: Array) -> tuple[float, bool]:
+    def _by_eye(self, observation: Array, joints: Array) -> tuple[float, bool]:
         """By the policy's own eye: the px that the palm is out of place, and whether the cube is in its area."""
-        cube, palm = self._policy.sight(observation).reshape(2, 3)
-        return np.abs(palm[:2] - landmark_pixels(self._pinhole, joints[None])[0, :2]).max(), self._is_in_area(cube)
+        cube, palm = self._policy.find_keypoints(observation)
+        expected = keypoints_of(self._cell.arm.record, self._pinhole, np.array(joints, float), np.zeros(3))[2:4]
+        return np.abs(palm[:2] - expected).max(), self._is_in_area(cube)
 
     def _is_in_area(self, cube: Array) -> bool:
         pose, focal, *center = self._pinhole

@@ -1,1 +1,0 @@
-"""The subcommands of `mico` that need no ROS."""

@@ -1,0 +1,1 @@
+"""The folders that users keep: runs, and trials on an arm."""

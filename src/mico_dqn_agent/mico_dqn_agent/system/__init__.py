@@ -1,0 +1,1 @@
+"""What the computer gives: files, memory, signals, optional libraries and Ray."""

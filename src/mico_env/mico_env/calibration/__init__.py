@@ -1,0 +1,1 @@
+"""Fits the camera to frames of the arm in known poses."""

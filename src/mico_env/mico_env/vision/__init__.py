@@ -1,0 +1,1 @@
+"""The camera: its pinhole and lens, and the image that a policy sees."""

@@ -1,0 +1,1 @@
+"""Gazebo's world, and what connects to it."""
