@@ -63,6 +63,11 @@ def test_nothing_moves_before_arming_and_the_first_move_is_shown_first_and_slow(
     assert len(paths) == 1 and 0.05 < graph.report()["link_speed"] < 0.1
 
 
+def test_a_swing_of_the_whole_arm_is_slow_too(rig):
+    rig.move(START + np.radians([20, 0, 0, 0, 0, 0]), OPEN_GRIP)
+    assert 0.05 < rig.report()["link_speed"] < 0.1
+
+
 def test_steps_add_up_through_whole_turns(rig):
     origin = START + np.radians([0, 0, 0, 20.5, 0, 0])  # joint 4 then reads 359.5° after three steps
     rig.move(origin)

@@ -8,6 +8,10 @@ from hypothesis import strategies as st
 from mico_env.cell import Box, Cell
 from mico_env.environment import Environment
 from mico_env.motion import limits, paths
+from mico_env.specs import KEEP_GRIP, JointSteps
+from mico_env.tasks.lift import Lift
+from mico_sim_bringup import simulators
+from mico_sim_bringup.stepped import SteppedWorld
 
 DEFAULT = limits.Limits.of(Cell())
 
@@ -52,6 +56,15 @@ def lowered_until_refused():
 def test_closing_is_checked_because_it_lengthens_the_fingers():
     joints = lowered_until_refused()
     assert limits.check_step(DEFAULT, joints, False, joints, True) == limits.TABLE
+
+
+def test_an_actors_simulator_keeps_to_the_limits_too():
+    world = SteppedWorld(simulators.named("robox")(Lift(Cell()), ""))
+    world.worlds["joints"] = START
+    for _ in range(60):
+        world.step(JointSteps(INCREMENTS[2][None], np.array([KEEP_GRIP])))
+    joints = world.worlds[0]["joints"].copy()
+    assert abs(joints - lowered_until_refused()).max() < np.radians(1)
 
 
 def test_an_arm_past_a_limit_may_only_move_away_from_it():

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mico_dqn_agent import learners
-from mico_dqn_agent.data.replay import RUNNING, SUCCEEDED, Replay, Transitions
+from mico_dqn_agent.data.replay import RUNNING, SUCCEEDED, TIMED_OUT, Replay, Transitions
 from mico_dqn_agent.learning.experience import replay_layout
 from mico_dqn_agent.runs.recipes import load_recipe
 
@@ -42,6 +42,16 @@ def test_samples_are_true_across_endings_and_the_wrap(seed, rows, n_step):
         assert float(sample.discount) == pytest.approx(0 if status[end, stream] == SUCCEEDED else 0.9 ** (end - start))
 
 
+def test_no_transition_crosses_a_cut():
+    replay = Replay(60, 2, CPU, LAYOUT)
+    row = {name: np.zeros((2, *shape)) for name, (_, shape) in LAYOUT.items()}
+    replay.add(**row | {"status": np.array([RUNNING, SUCCEEDED])})
+    replay.cut_episodes()
+    assert replay.latest("status").tolist() == [TIMED_OUT, SUCCEEDED]
+    replay.add(**row)
+    assert not replay.sample_transitions(np.random.default_rng(0), 20, 1, 0.9).valid.any()
+
+
 def test_a_step_takes_at_most_4300_bytes():
     assert sum(column.bytes for column in layout_of().values()) <= 4300
 
@@ -68,6 +78,12 @@ def test_td_learning_alone_finds_known_values(double, dueling):
         dqn.update_target()
     q = dqn.target.head(batch.inputs[[0, 14]])[0]
     torch.testing.assert_close(q, torch.stack((torch.full((14,), 0.9), torch.eye(14)[3])), atol=0.05, rtol=0)
+
+
+def test_an_episodes_last_state_teaches_no_value():
+    dqn = new_learner(load_recipe(teacher_weight=0, head_updates=1)).method
+    td_losses = [dqn.train_head(*chain()._replace(valid=torch.full((28,), valid)))[0] for valid in (0.0, 1.0)]
+    assert td_losses[0] == 0 < td_losses[1]
 
 
 def test_double_lets_the_online_network_choose():

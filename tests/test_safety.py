@@ -234,6 +234,17 @@ def test_the_watchdog_says_only_what_it_knows():
     assert "/joints" in watchdog.problem(1.22, True) and watchdog.problem(1.27, True, may_restart=True) is None
 
 
+def test_a_new_frame_exposed_before_a_motion_does_not_vouch_for_it():
+    watchdog = Watchdog([], "/frames", [], 0.3, bool)
+    watchdog.on_motion(1.0)
+    for now, is_new in ((1.2, True), (1.95, False)):  # exposed at 0.9 and at 1.65
+        watchdog.hear("/frames", now)
+        watchdog.on_frame(now, is_new)
+    assert "frozen" in watchdog.problem(1.95, False)
+    watchdog.on_frame(1.96, True)
+    assert watchdog.problem(1.96, False) is None
+
+
 @given(st.integers(0, 2**32))
 def test_late_samples_and_gaps_in_the_commands_cause_no_overshoot(seed):
     rng = np.random.default_rng(seed)
