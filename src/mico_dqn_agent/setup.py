@@ -9,5 +9,5 @@ setup(
         ("share/mico_dqn_agent", ["package.xml"]),
     ],
     package_data={"": ["recipes/*", "policies/*/*", "page.html", "format_1.yaml"]},
-    entry_points={"console_scripts": ["mico = mico_dqn_agent.cli:main"]},
+    entry_points={"console_scripts": ["mico = mico_dqn_agent.cli:command"]},
 )

@@ -1,5 +1,5 @@
 import sys
 
-from mico_dqn_agent.cli import main
+from mico_dqn_agent.cli import command
 
-sys.exit(main())
+sys.exit(command())

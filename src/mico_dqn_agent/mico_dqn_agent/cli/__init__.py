@@ -5,6 +5,7 @@ Such a module imports its heavy dependencies inside those functions. Other packa
 """
 
 import argparse
+import gc
 import importlib
 import logging
 import sys
@@ -19,11 +20,21 @@ from mico_dqn_agent.system.memory import shortage
 BUILT_IN = {
     name: f"{__name__}.{name}" for name in ("train", "sweep", "eval", "report", "export", "calibrate", "doctor")
 }
+OBJECTS_BETWEEN_COLLECTIONS = 50_000
 
 
 class _Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
         self.exit(2, f"{self.prog}: {message}\n")
+
+
+def command() -> int:
+    """`main`, as a whole process. Searching what the imports made for garbage would take a fifth of a short command."""
+    gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
+    try:
+        return main()
+    finally:
+        gc.freeze()  # or Python searches it all again as it exits
 
 
 def main(words: Sequence[str] | None = None) -> int:
