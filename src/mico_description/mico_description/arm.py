@@ -112,10 +112,15 @@ class Arm:
     @cached_property
     def record(self) -> kinematics.ArmRecord:
         """The numbers, under the same names. Compiled code gets one pointer, and every array's length as a constant."""
+        return self.records[0]
+
+    @cached_property
+    def records(self) -> Array:
+        """`record` as an array of one, for the calls of every step: Numba takes 6 µs to unpack a bare one."""
         values = {field.name: np.asarray(getattr(self, field.name)) for field in fields(self)}
         numbers = {name: value for name, value in values.items() if value.dtype.kind in "if"}
         layout = np.dtype([(name, value.dtype, value.shape) for name, value in numbers.items()], align=True)
-        return np.array([tuple(numbers.values())], layout)[0]
+        return np.array([tuple(numbers.values())], layout)
 
     @property
     def joint_count(self) -> int:
@@ -135,6 +140,11 @@ class Arm:
         in_hand = np.array([(0, 0, self.grasp_depth, 1), (0, 0, 1, 0), (1, 0, 0, 0)])
         coordinates = np.column_stack((in_hand @ self.hand_origin.T, in_hand[:, 3]))
         return Anchors(np.full(len(in_hand), self.joint_count), coordinates)
+
+    @cached_property
+    def _hand_frame(self) -> Anchors:
+        """Its three axes, then its origin."""
+        return Anchors(np.full(4, self.joint_count), np.column_stack((self.hand_origin.T, (0, 0, 0, 1))).copy())
 
     @cached_property
     def link_terms(self) -> Array:
@@ -166,7 +176,7 @@ class Arm:
 
     def locate(self, joints: Array, anchors: Anchors) -> Array:
         """(n, anchors, 3) for n rows of joints."""
-        return kinematics.locate(self.record, np.array(joints, float, order="C"), *anchors)
+        return kinematics.locate(self.records, np.array(joints, float, order="C"), *anchors)
 
     def hand_states(self, joints: Array) -> HandStates:
         located = self.locate(joints, self.hand_anchors)
@@ -180,7 +190,9 @@ class Arm:
 
     def hand_pose(self, joints: Array) -> Array:
         """4x4."""
-        return np.vstack((kinematics.hand_of(self.record, self.body_poses(joints)), [0, 0, 0, 1]))
+        pose = np.eye(4)
+        pose[:3] = self.locate(np.asarray(joints)[None], self._hand_frame)[0].T
+        return pose
 
     def shape_poses(self, positions: Array) -> Array:
         fingers = np.array(positions[self.joint_count :], float)

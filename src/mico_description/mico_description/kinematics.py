@@ -69,11 +69,11 @@ def in_world(pose: Array, local: Array) -> Vector:
 
 
 @compiled
-def locate(arm: ArmRecord, joints: Array, on_bodies: Array, coordinates: Array) -> Array:
+def locate(arms: Array, joints: Array, on_bodies: Array, coordinates: Array) -> Array:
     """(n, k, 3) for n rows of joints: k points or directions, each in homogeneous coordinates on a body."""
     located = np.empty((len(joints), len(on_bodies), 3))
     for row in range(len(joints)):
-        bodies = body_poses(arm, joints[row])
+        bodies = body_poses(arms[0], joints[row])
         for index in range(len(on_bodies)):
             store(in_world(bodies[on_bodies[index]], coordinates[index]), located[row, index])
     return located

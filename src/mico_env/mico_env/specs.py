@@ -1,6 +1,7 @@
 """What a policy is given, and what it answers. Environments, networks and replays take their sizes from these."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -68,10 +69,14 @@ class ActionSpec:
     def is_discrete(self) -> bool:
         return self.kind == "discrete"
 
+    @cached_property
+    def moves_fingers(self) -> bool:
+        return bool(self.table.grips.any())
+
     @property
     def size(self) -> int:
         """How many discrete actions there are, or how many numbers a continuous one has."""
-        return len(self.table.grips) if self.is_discrete else len(self.moving_joints) + int(self.table.grips.any())
+        return len(self.table.grips) if self.is_discrete else len(self.moving_joints) + self.moves_fingers
 
     def space(self) -> spaces.Space[Any]:
         return spaces.Discrete(self.size) if self.is_discrete else spaces.Box(-1, 1, (self.size,))
@@ -81,7 +86,7 @@ class ActionSpec:
             return JointSteps(self.table.increments[actions], self.table.grips[actions])
         increments = np.zeros((len(actions), self.table.increments.shape[1]))
         increments[:, self.moving_joints] = self.step * actions[:, : len(self.moving_joints)].clip(-1, 1)
-        return JointSteps(increments, np.where(actions[:, -1] > 0, CLOSE_GRIP, OPEN_GRIP) * self.table.grips.any())
+        return JointSteps(increments, np.where(actions[:, -1] > 0, CLOSE_GRIP, OPEN_GRIP) * self.moves_fingers)
 
     def index_of(self, increments: Array, grip: int) -> int:
         """The discrete action that equals a joint step, or -1."""

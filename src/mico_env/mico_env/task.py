@@ -138,8 +138,10 @@ class Task:
 
     def points(self, worlds: Array) -> Array:
         """Of Robox's worlds. By default, the centres of the object and then of the props."""
-        centres = np.concatenate((worlds["object_pose"][:, None, :3], worlds["prop_poses"][..., :3]), axis=1)
-        return centres[:, : self.point_count]
+        centres = worlds["object_pose"][:, None, :3].copy()
+        if self.point_count > 1:
+            return np.concatenate((centres, worlds["prop_poses"][:, : self.point_count - 1, :3]), axis=1)
+        return np.asarray(centres)
 
     def truth(self, worlds: Array) -> Truth:
         return Truth(worlds["joints"].copy(), worlds["closed"].copy(), self.points(worlds))

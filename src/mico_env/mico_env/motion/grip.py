@@ -87,6 +87,6 @@ class Load(NamedTuple):
             extent = tuple(np.abs(pose[:3, :3]) @ half)
             lower_by_boxes(limits, center, extent, room[1])
             room[1, TABLE] = center[2] - extent[2] - limits.table + CUBE_GIVE
-            room[1, SELF] = gap_to_trunk(limits.arm, bodies, center, self.arm.joint_count) - np.linalg.norm(half)
+            room[1, SELF] = gap_to_trunk(limits.arms[0], bodies, center, self.arm.joint_count) - np.linalg.norm(half)
         room[:, WORKSPACE:] -= TRACKING
         return room

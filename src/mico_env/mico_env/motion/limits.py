@@ -19,14 +19,14 @@ JOINT_MARGIN = math.radians(2)  # a joint driven into its stop can stick there
 
 
 class Limits(NamedTuple):
-    arm: ArmRecord
+    arms: Array  # `Arm.records`
     table: float
     boxes: Array  # (n, 3, 2) spans in x, y, z: the workspace, then each keep-out box
 
     @classmethod
     def of(cls, cell: Cell) -> Limits:
         boxes = np.array([(box.x, box.y, box.z) for box in (cell.workspace, *cell.keep_out)])
-        return cls(cell.arm.record, cell.table.height, boxes)
+        return cls(cell.arm.records, cell.table.height, boxes)
 
 
 @compiled
@@ -75,7 +75,7 @@ def gap_to_trunk(arm: ArmRecord, bodies: Array, point: Vector, body: int) -> flo
 @compiled
 def lower_by_arm(limits: Limits, bodies: Array, fingers: Array, clearances: Array) -> None:
     """Lower `clearances` to those of the links and the fingers."""
-    arm = limits.arm
+    arm = limits.arms[0]
     shapes = shape_poses(arm, bodies, fingers)
     for shape in range(len(arm.shape_body)):
         if arm.shape_body[shape] < arm.first_moving_body:
@@ -93,7 +93,7 @@ def lower_by_arm(limits: Limits, bodies: Array, fingers: Array, clearances: Arra
 @compiled
 def clearances(limits: Limits, joints: Array, opened: bool, closed: bool) -> Array:
     """The room left before each cause, negative past it, with the fingers open, closed or sweeping between."""
-    arm = limits.arm
+    arm = limits.arms[0]
     room = np.full(len(CAUSES), np.inf)
     for joint in range(len(arm.joint_low)):
         to_stop = min(joints[joint] - arm.joint_low[joint], arm.joint_high[joint] - joints[joint])

@@ -79,7 +79,7 @@ def _score_motion(motion: Array, scores: Array) -> None:
 def _scores(
     limits: Limits, steps: JointSteps, sight_line: Vector, joints: Array, closed: Array, object_positions: Array
 ) -> Array:
-    arm = limits.arm
+    arm = limits.arms[0]
     result = np.full((len(joints), len(steps.grips)), WORST)
     target = np.empty(joints.shape[1])
     for world in range(len(joints)):

@@ -45,8 +45,8 @@ def check_move(
 
 
 def _raised(limits: Limits, joints: Array) -> Array:
-    bodies = body_poses(limits.arm, joints)
-    rows = jacobian(limits.arm, bodies, column(hand_of(limits.arm, bodies), 3))[:3]
+    bodies = body_poses(limits.arms[0], joints)
+    rows = jacobian(limits.arms[0], bodies, column(hand_of(limits.arms[0], bodies), 3))[:3]
     return np.asarray(joints + damped_least_squares(rows, np.array([0, 0, RISE]), 0.05))
 
 

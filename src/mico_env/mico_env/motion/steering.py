@@ -23,10 +23,10 @@ ESCAPE = 0.01  # m by which the hand rises where the limits forbid its step
 @compiled
 def _steer(limits: Limits, sight_line: Vector, joints: Array, closed: bool, travel: Vector, action: Array) -> None:
     """Fills in the joints of an action whose gripper is already set."""
-    bodies = body_poses(limits.arm, joints)
-    hand = hand_of(limits.arm, bodies)
+    bodies = body_poses(limits.arms[0], joints)
+    hand = hand_of(limits.arms[0], bodies)
     for way in (travel, (0.0, 0.0, ESCAPE)):
-        motion = GAIN / CONTINUOUS_STEP * joint_motion(limits.arm, bodies, hand, way, sight_line)
+        motion = GAIN / CONTINUOUS_STEP * joint_motion(limits.arms[0], bodies, hand, way, sight_line)
         action[:-1] = motion / max(np.abs(motion).max(), 1.0)
         if check_step(limits, joints, closed, joints + CONTINUOUS_STEP * action[:-1], action[-1] > 0) == ALLOWED:
             return
@@ -82,5 +82,5 @@ class Steering:
     def pick_and_place(self, joints: Array, closed: Array, cubes: Array, goals: Array) -> Array:
         """An oracle: it knows where each cube's centre is, and where it should end."""
         state = joints.astype(float), closed.astype(bool), cubes.copy(), goals.copy()
-        travels, grips = _pick_and_place(self._limits.arm, *state)
+        travels, grips = _pick_and_place(self._limits.arms[0], *state)
         return self.towards(joints, closed, travels, grips)

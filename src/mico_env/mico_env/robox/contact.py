@@ -10,7 +10,6 @@ import numba
 import numpy as np
 
 from mico_description.compiled import compiled
-from mico_description.kinematics import ArmRecord
 from mico_description.vectors import Array, norm, vector
 from mico_env import shapes
 from mico_env.cell import Cell
@@ -28,7 +27,7 @@ ctypes.c_void_p.in_dll(ctypes.CDLL(_LIBRARY), "mjcb_time").value = None
 class Contact(NamedTuple):
     """Addresses and views of one MuJoCo simulation, which the worlds take turns in."""
 
-    arm: ArmRecord
+    arms: Array  # `Arm.records`
     model: int
     data: int
     qpos: Array  # in the order of `contact_model`
@@ -63,7 +62,7 @@ class Simulation:
         arm = cell.arm
         solid = [index for index, prop in enumerate(furniture.props) if prop.mount != "drawn"]
         self.handle = Contact(
-            arm=arm.record,
+            arms=arm.records,
             model=model._address,
             data=data._address,
             qpos=data.qpos,

@@ -68,7 +68,7 @@ def _hand_near(arm: ArmRecord, shapes: Array, center: Array, half: Array) -> boo
 
 @compiled
 def _hand_near_anything(contact: Contact, world: Any, joints: Array) -> bool:
-    arm = contact.arm
+    arm = contact.arms[0]
     shapes = shape_poses(arm, body_poses(arm, joints), world.fingers)
     for prop in range(len(contact.prop_bodies)):
         if _hand_near(arm, shapes, world.prop_poses[prop], world.prop_halves[prop]):
@@ -122,7 +122,7 @@ def _store(contact: Contact, world: Any) -> None:
 def _tick_with_contact(contact: Contact, world: Any, joints: Array, finger_target: float) -> bool:
     """False, with the world untouched, if something blocks the arm."""
     count = len(world.joints)
-    efforts = contact.arm.joint_effort
+    efforts = contact.arms[0].joint_effort
     _load(contact, world)
     for joint in range(count):
         contact.qvel[joint] = (joints[joint] - world.joints[joint]) / TICK
@@ -149,7 +149,7 @@ def tick(contact: Contact, world: Any, joints: Array, finger_target: float) -> N
             return
     else:
         for finger in range(len(world.fingers)):
-            top_speed = contact.arm.joint_speed[len(world.joints) + finger]
+            top_speed = contact.arms[0].joint_speed[len(world.joints) + finger]
             speed = min(max((finger_target - world.fingers[finger]) / TICK, -top_speed), top_speed)
             world.fingers[finger] += speed * TICK
             world.velocity[len(world.joints) + finger] = speed
@@ -169,7 +169,7 @@ def wait(contact: Contact, world: Any, ticks: int, until_fingers_stop: bool) -> 
             speed += abs(world.velocity[len(world.joints) + finger])
         if until_fingers_stop and speed < FINGERS_AT_REST:
             return
-        tick(contact, world, world.joints, _finger_target(contact.arm, world))
+        tick(contact, world, world.joints, _finger_target(contact.arms[0], world))
 
 
 @compiled
@@ -186,7 +186,7 @@ def step(contact: Contact, limits: Limits, worlds: Array, increments: Array, gri
             target[joint] = world.joints[joint] + increments[index, joint]
         if check_step(limits, world.joints, was_closed, target, closed) == ALLOWED:
             world.closed = closed
-            tick(contact, world, target, _finger_target(contact.arm, world))
+            tick(contact, world, target, _finger_target(contact.arms[0], world))
             if closed != was_closed:
                 wait(contact, world, MAX_GRIP_TICKS, True)
         else:

@@ -29,7 +29,7 @@ class Frames(NamedTuple):
 
 
 class Scene(NamedTuple):
-    arm: ArmRecord
+    arms: Array  # `Arm.records`
     blur_scale: float  # from px of the observation
     table: Array  # the middle of the cube's area, on the surface, then the area's radius
     outlines: Array  # of `shapes`
@@ -171,7 +171,7 @@ def _far_to_near(depths: Array) -> Array:
 def _paint_world(
     canvas: Array, backdrop: Array, pinhole: Pinhole, scene: Scene, world: Any, look: Any, blur: float
 ) -> None:
-    arm = scene.arm
+    arm = scene.arms[0]
     links = len(arm.shape_body)
     shapes = shape_poses(arm, body_poses(arm, world.joints), world.fingers)
     count = links + 1 + world.props
@@ -258,7 +258,7 @@ def _render(
             painted[index] = look.seed
         _paint_world(canvas, backdrops[index], pinhole, scene, world, look, blur)
         _expose(canvas, scene.noise[(int(look.seed) + 2741 * world.ticks) % NOISE_OFFSETS :], look, images[index])
-        for coordinate, value in enumerate(keypoints_of(scene.arm, pinhole, world.joints, world.object_pose)):
+        for coordinate, value in enumerate(keypoints_of(scene.arms[0], pinhole, world.joints, world.object_pose)):
             keypoints[index, coordinate] = value
 
 
@@ -268,7 +268,7 @@ class Renderer:
     def __init__(self, cell: Cell, pinhole: Pinhole, count: int, width: int, height: int) -> None:
         area = np.array([cell.object.area.x, cell.object.area.y])
         self._scene = Scene(
-            arm=cell.arm.record,
+            arms=cell.arm.records,
             blur_scale=math.sqrt(min(width, height) / cell.camera.image.size),
             table=np.array([*area.mean(axis=1), cell.table.height, math.dist(*area.T) / 2]),
             outlines=outlines(np.array(cell.object.hull)),
