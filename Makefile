@@ -50,8 +50,8 @@ $(PIXI):
 
 # Under .pixi, so that it never mixes with a colcon build against the system's ROS.
 $(BUILT): .pixi/installed $(SOURCES)
-	env -u PYTHONPATH -u CMAKE_PREFIX_PATH -u LD_LIBRARY_PATH -u COLCON_PREFIX_PATH MAKEFLAGS=-j$$(nproc) \
-	    $(PIXI) run --as-is colcon --log-base .pixi/colcon/log --log-level error build \
+	env -u PYTHONDONTWRITEBYTECODE -u PYTHONPATH -u CMAKE_PREFIX_PATH -u LD_LIBRARY_PATH -u COLCON_PREFIX_PATH \
+	    MAKEFLAGS=-j$$(nproc) $(PIXI) run --as-is colcon --log-base .pixi/colcon/log --log-level error build \
 	    --base-paths src launch $(MOCK)/kinova_msgs $(MOCK)/kinova_msgs_ros2 \
 	    --build-base .pixi/colcon/build --install-base .pixi/colcon/install --merge-install \
 	    --event-handlers console_stderr- status- console_start_end- || { cat .pixi/colcon/log/latest_build/*/stderr.log; exit 1; }
