@@ -29,7 +29,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def command() -> int:
-    """`main`, as a whole process. Searching what the imports made for garbage would take a fifth of a short command."""
+    """`main`, as a whole process. Searching what the imports made for garbage would slow a short command."""
     gc.set_threshold(OBJECTS_BETWEEN_COLLECTIONS)
     try:
         return main()
