@@ -5,28 +5,43 @@ SOURCES := $(wildcard launch/*.* src/*/*.* src/*/launch/*.py src/*/config/* src/
 BUILT := .pixi/colcon/built
 RUN := scripts/in-environment
 DEMO := runs/demo-$(shell date +%Y%m%d-%H%M%S)
+CHECKS := real-time-tests first-half-tests graph-tests second-half-tests wheel-tests static-checks
 
-.PHONY: demo test real-time-tests other-checks format setup clean
+.PHONY: demo test $(CHECKS) format setup clean
 
 demo: setup
 	./mico train --out $(DEMO) --steps 350000
 	./mico run $(DEMO) --backend gazebo --episodes 5 --animation $(DEMO)/gazebo.gif
 
-# The mock driver's tests run in real time and leave a core idle. The others take it, and give way to them.
+# Two jobs at a time, the longest first. The mock driver's tests run in real time, so the others give way to them.
 REAL_TIME := tests/test_bridge.py tests/test_trials.py
+OTHERS := $(filter-out $(REAL_TIME) tests/test_graph.py tests/test_wheel.py,$(sort $(wildcard tests/test_*.py)))
+FIRST_HALF := $(filter $(wildcard tests/test_[a-l]*.py),$(OTHERS))
+PYTEST := scripts/on-loopback $(RUN) pytest -p no:cacheprovider
 
 test: setup
-	$(MAKE) --no-print-directory --jobs=2 --output-sync real-time-tests other-checks
+	$(MAKE) --no-print-directory --jobs=2 --output-sync $(CHECKS)
 
 real-time-tests:
-	scripts/on-loopback $(RUN) pytest -p no:cacheprovider $(REAL_TIME)
+	$(PYTEST) $(REAL_TIME)
 
-other-checks:
+first-half-tests:
+	nice -n 19 $(PYTEST) $(FIRST_HALF)
+
+graph-tests:
+	nice -n 19 $(PYTEST) tests/test_graph.py
+
+second-half-tests:
+	nice -n 19 $(PYTEST) $(filter-out $(FIRST_HALF),$(OTHERS))
+
+wheel-tests:
+	nice -n 19 scripts/with-wheel $(PYTEST) tests/test_wheel.py
+
+static-checks:
 	$(RUN) ruff check
 	$(RUN) ruff format --check
 	nice -n 19 $(RUN) mypy
 	$(RUN) lint-imports
-	nice -n 19 scripts/with-wheel scripts/on-loopback $(RUN) pytest $(REAL_TIME:%=--ignore=%)
 
 format: .pixi/installed
 	$(PIXI) run --as-is ruff format
